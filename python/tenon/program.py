@@ -1,0 +1,126 @@
+"""Loading and running ExecuTorch programs."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from . import tensors, values
+from .context import Context, KernelError, current, release_with
+from .library import DTYPE_CODES, TnLoadOptions, TnValue, Type, lib
+from .operators import registry
+
+Path = str | os.PathLike[str]
+
+PRECISIONS = ("exact", "bf16")
+
+
+class Program:
+    """Owns a TnProgram, which its models share."""
+
+    def __init__(self, path: Path, data: Sequence[Path], options: TnLoadOptions) -> None:
+        context = current()
+        paths = (ctypes.c_char_p * len(data))(*map(os.fsencode, data))
+        opened = lib.tn_program_open(
+            context.address, registry(), os.fsencode(path), paths, len(data), ctypes.byref(options)
+        )
+        self.address: int = context.check(opened)
+        self.isa: int = context.struct.isa
+        release_with(self, lib.tn_program_destroy, self.address)
+
+
+class Instance:
+    """Owns a TnInstance of one method."""
+
+    def __init__(self, context: Context, program: Program, name: str) -> None:
+        method = lib.tn_program_method(context.address, program.address, name.encode())
+        self.output_count: int = lib.tn_method_output_count(context.check(method))
+        self.address: int = context.check(lib.tn_instance_create(context.address, method))
+        release_with(self, self._destroy, self.address, program)
+
+    @staticmethod
+    def _destroy(address: int, _outliving: Program) -> None:
+        lib.tn_instance_destroy(address)
+
+
+class Model:
+    """A loaded program with its state, such as a key-value cache. Runs of one model take turns."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._context = Context()
+        self._context.check(lib.tn_context_set_isa(self._context.address, program.isa))
+        self._instances: dict[str, Instance] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def methods(self) -> list[str]:
+        program = self._program.address
+        indices = range(lib.tn_program_method_count(program))
+        return [lib.tn_method_name(lib.tn_program_method_at(program, i)).decode() for i in indices]
+
+    def run(self, *inputs: Any, method: str = "forward") -> list[Any]:
+        """Runs a method on arrays or tensors of any strides, and returns new NumPy arrays.
+
+        NumPy has no bfloat16, so such outputs come as float32, which holds them exactly.
+        """
+        boxes = (TnValue * len(inputs))()
+        kept = [_box_input(boxes[at], value, at) for at, value in enumerate(inputs)]
+        with self._lock:
+            context = self._context
+            context.follow_threads()
+            if method not in self._instances:
+                self._instances[method] = Instance(context, self._program, method)
+            instance = self._instances[method]
+            context.check(lib.tn_run(context.address, instance.address, boxes, len(kept)))
+            indices = range(instance.output_count)
+            return [self._copy(lib.tn_instance_output(instance.address, i)[0]) for i in indices]
+
+    def reset(self) -> None:
+        """Returns mutable buffers to what they held before the first run."""
+        with self._lock:
+            for instance in self._instances.values():
+                lib.tn_instance_reset(instance.address)
+
+    def clone(self) -> "Model":
+        """A model with the same weights and fresh state, which can run at the same time."""
+        return Model(self._program)
+
+    def _copy(self, output: TnValue) -> Any:
+        if output.tag != Type.TENSOR:
+            return values.unbox(output)
+        tensor = output.tensor[0]
+        code = DTYPE_CODES["float32"] if tensor.dtype == DTYPE_CODES["bfloat16"] else tensor.dtype
+        array = tensors.allocate(code, tensor.sizes[: tensor.rank], None, for_torch=False)
+        return tensors.copy_into(self._context, array, tensor)
+
+
+def _box_input(box: TnValue, value: Any, index: int) -> object:
+    try:
+        if tensors.is_array(value):
+            return values.box_tensor(box, value)
+        if value is not None:
+            (values.box_string if isinstance(value, str) else values.box_scalar)(box, value)
+    except tensors.ConversionError as error:
+        raise KernelError(f"input {index}: {error}") from None
+    return None
+
+
+def load(
+    path: Path,
+    data: Path | Sequence[Path] | None = None,
+    *,
+    passes: bool = True,
+    precision: str = "exact",
+) -> Model:
+    """Loads a .pte file, with the .ptd files in `data` if it has external weights.
+
+    The files stay mapped, and must not change while the model lives. Without `passes` the file's
+    own instructions run. With precision "bf16", float32 products may multiply in bfloat16.
+    """
+    if precision not in PRECISIONS:
+        raise KernelError(f"precision: expected one of {PRECISIONS}, found {precision!r}")
+    options = TnLoadOptions(precision=PRECISIONS.index(precision), no_passes=not passes)
+    paths = [data] if isinstance(data, (str, os.PathLike)) else data or []
+    return Model(Program(path, paths, options))

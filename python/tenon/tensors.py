@@ -1,0 +1,122 @@
+"""NumPy arrays and torch tensors as TnTensors, and new ones for results.
+
+torch is never imported here: whoever passes one of its tensors has imported it already.
+"""
+
+import ctypes
+import struct
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .context import Context
+from .library import DTYPE_CODES, DTYPE_NAMES, MAX_RANK, TnTensor, lib
+
+Array = Any  # a NumPy array or a torch tensor
+
+NUMBER_DTYPES = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
+
+# Filling a TnTensor in one step is several times quicker than field by field.
+_FILLERS = [
+    struct.Struct(f"Piii?NP{rank}q{8 * (MAX_RANK - rank)}x{rank}q").pack_into
+    for rank in range(MAX_RANK + 1)
+]
+
+
+class ConversionError(Exception):
+    """A value that cannot be the argument that it was given for."""
+
+
+def is_torch(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, (torch.Tensor, torch.dtype))
+
+
+def is_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) or (is_torch(value) and hasattr(value, "data_ptr"))
+
+
+@cache
+def dtype_code(dtype: Any) -> int:
+    """The TnDtype for a torch or NumPy dtype, or for its name."""
+    named = isinstance(dtype, str) or is_torch(dtype)
+    name = str(dtype).removeprefix("torch.") if named else np.dtype(dtype).name
+    if name not in DTYPE_CODES:
+        raise ConversionError(f"expected a dtype among {', '.join(DTYPE_CODES)}; found {name}")
+    return DTYPE_CODES[name]
+
+
+def describe(value: Any, written: bool = False) -> TnTensor:
+    """A static view of an array's own memory, or of a number. It keeps that memory alive."""
+    if isinstance(value, np.ndarray):
+        return _describe_numpy(value, written)
+    if is_array(value):
+        return _describe_torch(value, written)
+    number = value.item() if isinstance(value, np.generic) else value
+    if written or type(number) not in NUMBER_DTYPES:
+        raise ConversionError(f"expected a tensor, found {type(value).__name__}")
+    tensor = _describe_numpy(np.array(number, NUMBER_DTYPES[type(number)]), written)
+    tensor.is_number = True
+    return tensor
+
+
+def _describe_numpy(array: Array, written: bool) -> TnTensor:
+    code, size, flags = dtype_code(array.dtype), array.itemsize, array.flags
+    if written and not flags.writeable:
+        raise ConversionError("expected a writable array, found a read-only one")
+    if not (flags.aligned and array.dtype.isnative) or any(step % size for step in array.strides):
+        if written:
+            raise ConversionError("expected an aligned array in the machine's byte order")
+        array = np.array(array, array.dtype.newbyteorder("="), order="C")
+    strides = [step // size for step in array.strides]
+    return _fill(array, array.ctypes.data, code, array.shape, strides)
+
+
+def _describe_torch(tensor: Array, written: bool) -> TnTensor:
+    if not tensor.is_cpu or tensor.layout is not sys.modules["torch"].strided:
+        found = f"a {tensor.layout} one on {tensor.device}"
+        raise ConversionError(f"expected a strided tensor on the CPU, found {found}")
+    if tensor.is_conj() or tensor.is_neg():
+        if written:
+            raise ConversionError("expected a tensor without a pending conjugation or negation")
+        tensor = tensor.resolve_conj().resolve_neg()
+    return _fill(tensor, tensor.data_ptr(), dtype_code(tensor.dtype), tensor.shape, tensor.stride())
+
+
+def _fill(
+    owner: Array, data: int, code: int, sizes: Sequence[int], strides: Sequence[int]
+) -> TnTensor:
+    rank = len(sizes)
+    if rank > MAX_RANK:
+        raise ConversionError(f"expected at most {MAX_RANK} dimensions, found {rank}")
+    tensor = TnTensor()
+    _FILLERS[rank](tensor, 0, data, code, rank, 0, False, 0, 0, *sizes, *strides)
+    tensor.owner = owner
+    return tensor
+
+
+def allocate(
+    code: int, sizes: Sequence[int], strides: Sequence[int] | None, for_torch: bool
+) -> Array:
+    """An uninitialised array, contiguous unless `strides` are given."""
+    if for_torch:
+        torch = sys.modules["torch"]
+        options = {"dtype": getattr(torch, DTYPE_NAMES[code]), "device": "cpu"}
+        if strides is None:
+            return torch.empty(sizes, **options)
+        return torch.empty_strided(sizes, strides, **options)
+    dtype = np.dtype(DTYPE_NAMES[code])
+    if strides is None or 0 in sizes:
+        return np.empty(sizes, dtype)
+    extent = 1 + sum((size - 1) * step for size, step in zip(sizes, strides, strict=True))
+    steps = [step * dtype.itemsize for step in strides]
+    return np.ndarray(sizes, dtype, np.empty(extent, dtype), 0, steps)
+
+
+def copy_into(context: Context, array: Array, tensor: TnTensor) -> Array:
+    to = describe(array, written=True)
+    context.check(lib.tn_tensor_copy(context.address, ctypes.byref(to), ctypes.byref(tensor)))
+    return array

@@ -1,0 +1,1 @@
+"""Holds every operator to PyTorch's answers. Run it with `make conformance`."""

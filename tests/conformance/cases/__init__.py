@@ -1,0 +1,1 @@
+"""Generators of the cases that OpInfo lacks, a file for each family of operators."""

@@ -1,0 +1,39 @@
+"""Every way in which Tenon deliberately differs from PyTorch, with the reason."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .case import Case
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Explains mismatches of one `kind` (see MismatchError) in the cases for which `when` holds.
+
+    `when` gets the case and the text of the mismatch.
+    """
+
+    operators: str  # names without "aten::", between spaces
+    kind: str
+    reason: str
+    when: Callable[[Case, str], bool]
+
+
+DIFFERENCES: list[Difference] = [
+    # Pointwise
+    # Movement
+    # Reductions
+    # Matrix products and convolution
+    # Pooling and resampling
+]
+
+# Outs whose contents PyTorch leaves to whichever of its code paths runs.
+UNSPECIFIED_OUTS: dict[str, tuple[int, ...]] = {}
+
+
+def explanation(case: Case, kind: str, text: str) -> str | None:
+    name = case.operator.removeprefix("aten::")
+    for each in DIFFERENCES:
+        if name in each.operators.split() and kind == each.kind and each.when(case, text):
+            return each.reason
+    return None

@@ -1,0 +1,146 @@
+"""Decides whether Tenon's results are right answers to a case."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from .case import describe
+from .differences import UNSPECIFIED_OUTS
+from .oracle import Oracle, Results
+from .overloads import base_name
+from .tolerance import Elements, Rule, allowance, rule_of
+
+# These promise a shape and a dtype only; their cases check the rest with `check`.
+UNPREDICTABLE = frozenset(
+    {"empty", "empty_strided", "_empty_dim_order", "rand", "randn", "randperm"}
+)
+
+# Among equal elements, these may give the index of any.
+SELECTING = frozenset({"aten::topk.values", "aten::median.dim_values"})
+
+
+class MismatchError(Exception):
+    """`kind` is "accepted", "refused", "shape", "dtype", "value" or "contract"."""
+
+    def __init__(self, kind: str, detail: str) -> None:
+        super().__init__(f"{kind}: {detail}")
+        self.kind = kind
+
+
+def bits(value: Any) -> Any:
+    """Something that is equal for two results only if they are the same to the bit."""
+    if isinstance(value, list):
+        return [bits(item) for item in value]
+    if not isinstance(value, torch.Tensor):
+        return repr(value)
+    plain = value.view(torch.int16) if value.dtype == torch.bfloat16 else value
+    return value.dtype, value.shape, plain.numpy(force=True).tobytes()
+
+
+def elements(tensor: torch.Tensor) -> Elements:
+    return tensor.to(torch.complex128 if tensor.is_complex() else torch.float64).numpy(force=True)
+
+
+def largest_finite(*tensors: torch.Tensor) -> float:
+    magnitudes = (np.abs(elements(tensor)) for tensor in tensors)
+    return max(float(np.max(each, initial=0, where=np.isfinite(each))) for each in magnitudes)
+
+
+def far_from(
+    actual: torch.Tensor, expected: torch.Tensor, rule: Rule, dtype: torch.dtype, scale: float
+) -> Any:
+    """A mask of the elements that are outside the tolerance for a computation in `dtype`."""
+    expected = expected.to(actual.dtype)
+    if not (actual.is_floating_point() or actual.is_complex()):
+        return (actual != expected).numpy()
+    ours, theirs = elements(actual), elements(expected)
+    with np.errstate(all="ignore"):
+        near = np.isfinite(theirs) & (
+            np.abs(ours - theirs) <= allowance(rule, dtype, theirs, scale)
+        )
+    return ~(near | (ours == theirs) | (np.isnan(ours) & np.isnan(theirs)))
+
+
+def coarser(first: torch.dtype, second: torch.dtype) -> torch.dtype:
+    inexact = [dtype for dtype in (first, second) if dtype.is_floating_point or dtype.is_complex]
+    return max(inexact, key=lambda dtype: torch.finfo(dtype).eps, default=first)
+
+
+def judge_values(oracle: Oracle, index: int, actual: torch.Tensor, *answers: torch.Tensor) -> None:
+    """Each element must be near one of `answers`, or near the float64 answer."""
+    rule = rule_of(oracle.case.operator)
+    dtype = coarser(actual.dtype, oracle.results[index].dtype)
+    scale = largest_finite(answers[0]) if rule is Rule.SUMMING else 0
+    if not far_from(actual, answers[0], rule, dtype, scale).any():
+        return
+    if oracle.precise and oracle.precise[index].shape == actual.shape:
+        answers += (oracle.precise[index],)
+    if rule is Rule.SUMMING and oracle.uncancelled:
+        scale = largest_finite(*answers, oracle.uncancelled[index])
+    wrong = np.all([far_from(actual, each, rule, dtype, scale) for each in answers], axis=0)
+    if wrong.any():
+        at = tuple(int(i) for i in np.argwhere(wrong)[0])
+        expected = " or ".join(dict.fromkeys(repr(each[at].item()) for each in answers))
+        inputs = [each[at].item() for each in oracle.case.tensors() if each.shape == actual.shape]
+        raise MismatchError(
+            "value",
+            f"result {index} at {list(at)} is {actual[at].item()!r}, not {expected}"
+            f"{f' (inputs there: {inputs})' if inputs else ''}; {wrong.sum()} of {wrong.size} wrong",
+        )
+
+
+def judge_selection(oracle: Oracle, values: torch.Tensor, indices: torch.Tensor) -> None:
+    arguments = oracle.case.arguments
+    source, dim, expected = arguments["self"], arguments.get("dim", -1), oracle.results[0]
+    if not arguments.get("sorted", True):
+        judge_values(oracle, 0, values.sort(dim).values, expected.sort(dim).values)
+    else:
+        judge_values(oracle, 0, values, expected)
+    if values.dim() < source.dim():
+        values, indices = values.unsqueeze(dim), indices.unsqueeze(dim)
+    length = source.size(dim) if source.dim() else 1
+    repeated = indices.dim() and (indices.sort(dim).values.diff(dim=dim) == 0).any()
+    if repeated or ((indices < 0) | (indices >= length)).any():
+        raise MismatchError("value", "an index is repeated or out of range")
+    if far_from(source.gather(dim, indices), values, Rule.EXACT, values.dtype, 0).any():
+        raise MismatchError("value", "the indices do not lead to the values")
+
+
+def specified(oracle: Oracle) -> list[int]:
+    """The indices of the results that PyTorch defines."""
+    unspecified = UNSPECIFIED_OUTS.get(oracle.case.operator, ())
+    indexed = enumerate(oracle.results)
+    return [index for index, result in indexed if result is not None and index not in unspecified]
+
+
+def is_predictable(oracle: Oracle) -> bool:
+    case = oracle.case
+    return base_name(case.operator) not in UNPREDICTABLE and bool(case.reference or not case.check)
+
+
+def judge(oracle: Oracle, results: Results) -> None:
+    """Raises MismatchError unless `results` are right."""
+    if (oracle.results or not oracle.case.check) and len(results) != len(oracle.results):
+        raise MismatchError("shape", f"{len(results)} results, not {len(oracle.results)}")
+    pairs = [(index, results[index], oracle.results[index]) for index in specified(oracle)]
+    for index, actual, expected in pairs:
+        if not isinstance(expected, torch.Tensor):
+            if bits(actual) != bits(expected):
+                raise MismatchError("value", f"returned {actual!r}, not {expected!r}")
+        elif (actual.shape, actual.dtype) != (expected.shape, expected.dtype):
+            kind = "shape" if actual.shape != expected.shape else "dtype"
+            detail = f"result {index} is {describe(actual)}, not {describe(expected)}"
+            raise MismatchError(kind, detail)
+    if oracle.case.check:
+        try:
+            oracle.case.check(*results)
+        except AssertionError as error:
+            raise MismatchError("value", f"the case's check failed: {error}") from None
+    if not is_predictable(oracle) or all(bits(ours) == bits(theirs) for _, ours, theirs in pairs):
+        return
+    if oracle.case.operator in SELECTING:
+        judge_selection(oracle, *results)
+        return
+    for index, actual, expected in pairs:
+        judge_values(oracle, index, actual, expected)

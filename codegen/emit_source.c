@@ -180,7 +180,7 @@ static void emit_registration(Source *source, const Emitter *emitter) {
     }
     fprintf(source->out,
             "\nbool tn_register_%s(TnKernelContext *ctx, TnRegistry *registry) {\n"
-            "    return tn_registry_add_each(ctx, registry, %s, %zu);\n}\n",
+            "    return tn_registry_add(ctx, registry, %s, %zu);\n}\n",
             emitter->name, table, source->kernel_count);
     if (!emitter->file->is_library)
         fprintf(source->out, "\nTN_PLUGIN_KERNELS(%s, %zu)\n", table, source->kernel_count);

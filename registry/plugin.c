@@ -48,7 +48,7 @@ static bool register_files(TnKernelContext *ctx, TnRegistry *registry, const TnP
     for (const TnPluginFile *const *file = index->begin; file < index->end; file++)
         for (size_t i = 0; i < (*file)->count; i++)
             kernels[count++] = (*file)->kernels[i];
-    bool ok = tn_registry_add_each(ctx, registry, kernels, count);
+    bool ok = tn_registry_add(ctx, registry, kernels, count);
     tn_release(ctx->allocator, (void *)kernels);
     return ok;
 }

@@ -30,6 +30,19 @@ TN_API bool tn_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue 
 TN_API bool tn_infer(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
                      size_t count, TnPlan *plan);
 
+/*
+ * For calls that repeat: takes every step of tn_call() but the last. `*prepared` becomes the
+ * kernel to give to tn_call_prepared(), or NULL if this call needs tn_call() each time, because its
+ * arguments must be staged or its shapes depend on data.
+ */
+TN_API bool tn_prepare(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
+                       size_t count, const TnKernel **prepared);
+
+/* Runs a kernel unchecked. Nothing but the tensors' contents may have changed since tn_prepare().
+ */
+TN_API bool tn_call_prepared(TnKernelContext *ctx, const TnKernel *prepared, const TnValue *args,
+                             TnValue *result);
+
 /* The kernel that tn_call() would run for the dtypes of `args`, or NULL on failure. */
 TN_API const TnKernel *tn_select_kernel(TnKernelContext *ctx, const TnKernel *kernel,
                                         const TnValue *args, size_t count);

@@ -71,7 +71,9 @@ TN_API void tn_context_clear(TnKernelContext *ctx);
 /* Restarts the stream that random operators draw from. */
 TN_API void tn_context_seed(TnKernelContext *ctx, uint64_t seed);
 
-static inline bool tn_ok(const TnKernelContext *ctx) { return ctx->status == TN_OK; }
+static inline bool tn_ok(const TnKernelContext *ctx) {
+    return ctx->status == TN_OK;
+}
 
 /* Records a failure unless there is one already. Always returns false. */
 TN_API bool tn_fail(TnKernelContext *ctx, TnStatus status, const char *format, ...) TN_PRINTF(3)
@@ -120,6 +122,9 @@ TN_API bool tn_context_reserve_scratch(TnKernelContext *ctx, size_t size);
 
 /* For kernels: `size` aligned bytes that last until the kernel returns, or NULL on failure. */
 TN_API void *tn_scratch(TnKernelContext *ctx, size_t size);
+
+/* Gives back the scratch taken since `ctx->scratch.used` was `mark`. */
+TN_API void tn_scratch_rewind(TnKernelContext *ctx, size_t mark);
 
 /* `count` zeroed objects from the context's allocator, or NULL on failure. */
 TN_API void *tn_allocate(TnKernelContext *ctx, size_t count, size_t size);

@@ -47,17 +47,25 @@ static inline bool tn_dtype_in(TnDtype dtype, TnDtypeSet set) {
     return (unsigned)dtype < TN_DTYPE_LIMIT && (set >> dtype & 1);
 }
 
-static inline bool tn_is_float(TnDtype dtype) { return tn_dtype_in(dtype, TN_FLOAT_DTYPES); }
-static inline bool tn_is_half(TnDtype dtype) { return tn_dtype_in(dtype, TN_HALF_DTYPES); }
-static inline bool tn_is_complex(TnDtype dtype) { return tn_dtype_in(dtype, TN_COMPLEX_DTYPES); }
+static inline bool tn_is_float(TnDtype dtype) {
+    return tn_dtype_in(dtype, TN_FLOAT_DTYPES);
+}
+static inline bool tn_is_half(TnDtype dtype) {
+    return tn_dtype_in(dtype, TN_HALF_DTYPES);
+}
+static inline bool tn_is_complex(TnDtype dtype) {
+    return tn_dtype_in(dtype, TN_COMPLEX_DTYPES);
+}
 
 /* Bool is not an integer. */
-static inline bool tn_is_integer(TnDtype dtype) { return tn_dtype_in(dtype, TN_INTEGER_DTYPES); }
+static inline bool tn_is_integer(TnDtype dtype) {
+    return tn_dtype_in(dtype, TN_INTEGER_DTYPES);
+}
 
-/* Bytes in one element. `dtype` must name a dtype. */
+/* Bytes in one element. */
 static inline size_t tn_dtype_size(TnDtype dtype) {
     static const uint8_t sizes[TN_DTYPE_LIMIT] = {1, 1, 2, 4, 8, 2, 4, 8, 0, 8, 16, 1, 0, 0, 0, 2};
-    return sizes[dtype];
+    return sizes[(unsigned)dtype % TN_DTYPE_LIMIT];
 }
 
 /* The dtype of a complex number's parts; any other dtype is returned as it is. */

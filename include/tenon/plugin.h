@@ -24,10 +24,6 @@ TN_API void tn_plugin_unload(TnPlugin *plugin);
 
 /* The rest is for generated code. */
 
-/* tn_registry_add() for kernels that are not side by side. */
-TN_API bool tn_registry_add_each(TnKernelContext *ctx, TnRegistry *registry,
-                                 const TnKernel *const *kernels, size_t count);
-
 /* One YAML file of a plugin. `abi_version` comes first in every version. */
 typedef struct TnPluginFile {
     uint32_t abi_version;

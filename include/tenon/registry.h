@@ -27,8 +27,8 @@ TN_API void tn_registry_destroy(TnRegistry *registry);
  * TN_KERNEL_OVERRIDE. Every later kernel of an operator must have the first one's signature, and
  * inherits its schema. Kernels that were resolved earlier do not see a later override.
  */
-TN_API bool tn_registry_add(TnKernelContext *ctx, TnRegistry *registry, const TnKernel *kernels,
-                            size_t count);
+TN_API bool tn_registry_add(TnKernelContext *ctx, TnRegistry *registry,
+                            const TnKernel *const *kernels, size_t count);
 
 /*
  * The kernel for `name` ("aten::add.out") and the dtype of its key argument. With TN_NO_DTYPE it

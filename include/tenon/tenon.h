@@ -4,6 +4,8 @@
 
 #include "tenon/kernel.h"
 #include "tenon/ops.h"
+#include "tenon/plugin.h"
+#include "tenon/program.h"
 #include "tenon/registry.h"
 
 #endif

@@ -15,7 +15,7 @@ TN_BEGIN_DECLS
 typedef enum TnDynamism {
     TN_STATIC,         /* never changes shape */
     TN_DYNAMIC_BOUND,  /* takes any shape that fits its capacity */
-    TN_DYNAMIC_UNBOUND /* grows through its allocator */
+    TN_DYNAMIC_UNBOUND /* grows through its allocator, or else the context's */
 } TnDynamism;
 
 struct TnTensor {
@@ -52,7 +52,8 @@ TN_API void tn_tensor_release(TnTensor *tensor);
 /*
  * Changes the shape as the dynamism allows; the same shape always succeeds and changes nothing.
  * A new shape is dense, and keeps the order of dimensions in memory (channels-last, say) if it
- * keeps the rank. Growing moves `data` and its bytes. On failure the tensor is unchanged.
+ * keeps the rank. Growing moves the bytes to new `data`, which the tensor then owns. On failure
+ * the tensor is unchanged.
  */
 TN_API bool tn_tensor_resize(TnKernelContext *ctx, TnTensor *tensor, TnIntList sizes);
 

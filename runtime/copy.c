@@ -1,0 +1,36 @@
+/* The copy driver: any tensor into any other. */
+#include "runtime/layout.h"
+#include "runtime/walk.h"
+#include "tenon/broadcast.h"
+
+static void copy_tiles(void *isa, const TnTile *tiles, int64_t rows, int64_t cols, int worker) {
+    (void)worker;
+    tn_copy_tile(*(const TnIsa *)isa, tiles[0], tiles[1], rows, cols);
+}
+
+void tn_copy(const TnKernelContext *ctx, const TnTensor *to, const TnTensor *from) {
+    if (to->dtype == from->dtype && tn_same_elements(to, from))
+        return;
+    TnWalk walk;
+    TnIsa isa = ctx->isa;
+    tn_walk_init(&walk, (const TnTensor *[]){to, from}, 2);
+    size_t moved = tn_dtype_size(to->dtype) + tn_dtype_size(from->dtype);
+    tn_walk_run(ctx, &walk, (int64_t)(TN_GRAIN_BYTES / moved), copy_tiles, &isa);
+}
+
+bool tn_tensor_copy(TnKernelContext *ctx, TnTensor *to, const TnTensor *from) {
+    TN_TRY(tn_ok(ctx) && tn_check_layout(ctx, to) && tn_check_layout(ctx, from));
+    TN_CHECK(ctx, tn_broadcastable_to(tn_sizes(from), tn_sizes(to)),
+             "shape %s cannot be broadcast to %s", TN_SIZES_TEXT(from), TN_SIZES_TEXT(to));
+    TN_CHECK(ctx, (to->data && from->data) || tn_numel(to) == 0, "a tensor to copy has no data");
+    tn_copy(ctx, to, from);
+    return true;
+}
+
+bool tn_tensor_fill(TnKernelContext *ctx, TnTensor *tensor, TnScalar value) {
+    double element[2];
+    TnTensor filler;
+    tn_scalar_store(value, tensor->dtype, element);
+    return tn_tensor_wrap(ctx, &filler, tensor->dtype, TN_NO_INTS, element) &&
+           tn_tensor_copy(ctx, tensor, &filler);
+}

@@ -1,0 +1,31 @@
+/* Where a tensor's elements lie in memory. */
+#ifndef TENON_RUNTIME_LAYOUT_H
+#define TENON_RUNTIME_LAYOUT_H
+
+#include "tenon/tensor.h"
+
+/* The bytes [begin, end) between a tensor's lowest and highest elements. */
+typedef struct TnSpan {
+    uintptr_t begin, end;
+} TnSpan;
+
+static inline bool tn_spans_overlap(TnSpan a, TnSpan b) {
+    return a.begin < b.end && b.begin < a.end;
+}
+
+/* Empty if the tensor has no elements or no data. */
+TnSpan tn_span(const TnTensor *tensor);
+
+/* Whether two elements may share an address. */
+bool tn_may_overlap_itself(const TnTensor *tensor);
+
+/* Whether every element of one is exactly the same element of the other. */
+bool tn_same_elements(const TnTensor *a, const TnTensor *b);
+
+/* Fails unless a tensor of this dtype and shape could exist. */
+bool tn_check_shape(TnKernelContext *ctx, TnDtype dtype, TnIntList sizes);
+
+/* Fails unless the dtype, shape, strides and alignment are possible. The data may be NULL. */
+bool tn_check_layout(TnKernelContext *ctx, const TnTensor *tensor);
+
+#endif

@@ -1,0 +1,61 @@
+/* AVX2's ways to do what portable.h describes. Part of vector.h. */
+#include <immintrin.h>
+
+typedef __m256i Register;
+
+#define X86(name) _mm256_##name
+#define X86_ROUND X86_FLOAT(round)
+
+#define HAS_ANY
+TN_INLINE bool vec_any(Mask mask) {
+    return _mm256_movemask_epi8((Register)mask) != 0;
+}
+
+TN_INLINE __m128i load_half_register(const uint16_t *from, size_t count) {
+    __m128i halves = _mm_setzero_si128();
+    memcpy(&halves, from, count * sizeof *from);
+    return halves;
+}
+
+TN_INLINE void store_half_register(uint16_t *to, __m128i halves, size_t count) {
+    memcpy(to, &halves, count * sizeof *to);
+}
+
+TN_INLINE __m128i pack_halves(Register lanes) {
+    return _mm_packus_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
+}
+
+#if ELEM_BYTES >= 4
+TN_INLINE Register first_words(size_t count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count * (ELEM_BYTES / 4)),
+                              _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+#define HAS_PARTS
+TN_INLINE Vec vec_load_part(const Elem *from, size_t count) {
+    return (Vec)_mm256_maskload_epi32((const int *)from, first_words(count));
+}
+
+TN_INLINE void vec_store_part(Elem *to, Vec v, size_t count) {
+    _mm256_maskstore_epi32((int *)to, first_words(count), (Register)v);
+}
+
+#define HAS_BOOLS
+TN_INLINE Mask vec_load_bools(const uint8_t *from, size_t count) {
+    int64_t word = 0;
+    memcpy(&word, from, count);
+    __m128i bytes = _mm_cvtsi64_si128(word);
+    return (Mask)(LANES == 8 ? _mm256_cvtepu8_epi32(bytes) : _mm256_cvtepu8_epi64(bytes)) > 0;
+}
+
+TN_INLINE void vec_store_bools(uint8_t *to, Mask mask, size_t count) {
+    /* Packing takes each lane's zero high word with it, so 64-bit lanes are packed once more. */
+    __m128i halves = pack_halves((Register)(mask & 1));
+    if (LANES == 4)
+        halves = _mm_packus_epi32(halves, halves);
+    int64_t word = _mm_cvtsi128_si64(_mm_packus_epi16(halves, halves));
+    memcpy(to, &word, count);
+}
+#endif
+
+#include "runtime/simd/x86.h"

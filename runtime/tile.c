@@ -1,0 +1,147 @@
+/* Copying and casting a two-dimensional piece of a tensor. */
+#include "runtime/tile.h"
+
+#include <string.h>
+
+#include "runtime/arithmetic.h"
+#include "runtime/loops.h"
+#include "tenon/value.h"
+
+TN_NUMBER_LOOPS(const TnCastLoops, cast);
+TN_SIZED_LOOPS(TnMoveLoop, move);
+
+/* Rows at least this long are worth a call each. */
+enum { LONG_ROW = 64 };
+
+/* The compute type that a cast passes through, chosen so that it rounds once. */
+static TnDtype cast_through(TnDtype to, TnDtype from) {
+    bool from_source = to == TN_BOOL || (from == TN_FLOAT64 && tn_is_half(to));
+    return tn_compute_dtype(from_source ? from : to);
+}
+
+/* Apart from tn_cast(), so that direct casts do not pay for the block on the stack. */
+__attribute__((noinline)) static void cast_in_blocks(const TnCastLoops *loops, char *to,
+                                                     TnDtype to_dtype, const char *from,
+                                                     TnDtype from_dtype, size_t count) {
+    TnBlock block;
+    for (size_t done = 0; done < count; done += TN_BLOCK) {
+        size_t length = count - done < TN_BLOCK ? count - done : TN_BLOCK;
+        loops->widen(&block, from + done * tn_dtype_size(from_dtype), from_dtype, length);
+        loops->narrow(to + done * tn_dtype_size(to_dtype), to_dtype, &block, length);
+    }
+}
+
+void tn_cast(TnIsa isa, void *to, TnDtype to_dtype, const void *from, TnDtype from_dtype,
+             int64_t count) {
+    if (count == 0)
+        return;
+    TnDtype through = cast_through(to_dtype, from_dtype);
+    const TnCastLoops *loops = TN_PICK(cast_loops, isa, through);
+    if (to_dtype == from_dtype)
+        memcpy(to, from, (size_t)count * tn_dtype_size(to_dtype));
+    else if (to_dtype == through)
+        loops->widen(to, from, from_dtype, (size_t)count);
+    else if (from_dtype == through)
+        loops->narrow(to, to_dtype, from, (size_t)count);
+    else
+        cast_in_blocks(loops, to, to_dtype, from, from_dtype, (size_t)count);
+}
+
+void tn_block_shape(int64_t rows, int64_t cols, bool transposes, int64_t limit, int64_t *block_rows,
+                    int64_t *block_cols) {
+    int64_t least_rows = transposes && rows > 1 ? (rows > 8 ? 16 : rows > 4 ? 8 : 4) : 1;
+    *block_cols = tn_min(cols, limit / least_rows);
+    *block_rows = limit / *block_cols / least_rows * least_rows;
+}
+
+static bool is_dense(TnTile tile, int64_t rows, int64_t cols) {
+    return tile.col_stride == 1 && (rows == 1 || tile.row_stride == cols);
+}
+
+static void move(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
+    TN_PICK_SIZED(move_loops, isa, tn_dtype_size(to.dtype))(&to, &from, rows, cols);
+}
+
+/* Gathers, casts and scatters, a block at a time. */
+__attribute__((noinline)) static void cast_strided(TnIsa isa, TnTile to, TnTile from, int64_t rows,
+                                                   int64_t cols) {
+    TnBlock gathered, converted;
+    int64_t block_rows, block_cols;
+    tn_block_shape(rows, cols, tn_is_transposed(to) || tn_is_transposed(from), TN_BLOCK,
+                   &block_rows, &block_cols);
+    for (int64_t row = 0; row < rows; row += block_rows) {
+        for (int64_t col = 0; col < cols; col += block_cols) {
+            int64_t height = tn_min(block_rows, rows - row), width = tn_min(block_cols, cols - col);
+            TnTile source = tn_tile_at(from, row, col), target = tn_tile_at(to, row, col);
+            bool gathers = !is_dense(source, height, width),
+                 scatters = !is_dense(target, height, width);
+            if (gathers)
+                move(isa, tn_dense_tile(&gathered, from.dtype, width), source, height, width);
+            tn_cast(isa, scatters ? converted.bytes : target.data, to.dtype,
+                    gathers ? gathered.bytes : source.data, from.dtype, height * width);
+            if (scatters)
+                move(isa, target, tn_dense_tile(&converted, to.dtype, width), height, width);
+        }
+    }
+}
+
+static void copy_real(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
+    if (to.dtype == from.dtype) {
+        move(isa, to, from, rows, cols);
+    } else if (to.col_stride == 1 && from.col_stride == 1 && (rows == 1 || cols >= LONG_ROW)) {
+        for (int64_t row = 0; row < rows; row++)
+            tn_cast(isa, tn_tile_at(to, row, 0).data, to.dtype, tn_tile_at(from, row, 0).data,
+                    from.dtype, cols);
+    } else {
+        cast_strided(isa, to, from, rows, cols);
+    }
+}
+
+/* The real (0) or imaginary (1) parts. A real tile's imaginary parts are zeros. */
+static TnTile part_of(TnTile tile, int part) {
+    static const uint8_t zero;
+    if (!tn_is_complex(tile.dtype))
+        return part == 0 ? tile : (TnTile){(char *)&zero, TN_UINT8, 0, 0};
+    TnDtype real = tn_real_dtype(tile.dtype);
+    return (TnTile){tile.data + (size_t)part * tn_dtype_size(real), real, 2 * tile.col_stride,
+                    2 * tile.row_stride};
+}
+
+static void complex_to_bool(TnTile to, TnTile from, int64_t rows, int64_t cols) {
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t col = 0; col < cols; col++) {
+            TnTile number = tn_tile_at(from, row, col);
+            *tn_tile_at(to, row, col).data =
+                (char)(tn_scalar_load(from.dtype, number.data).real != 0 ||
+                       tn_scalar_load(from.dtype, part_of(number, 1).data).real != 0);
+        }
+    }
+}
+
+static void copy_complex(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
+    if (to.dtype == TN_BOOL) {
+        complex_to_bool(to, from, rows, cols);
+    } else if (tn_is_complex(to.dtype) && tn_is_complex(from.dtype) && to.col_stride == 1 &&
+               from.col_stride == 1) {
+        to = part_of(to, 0);
+        from = part_of(from, 0);
+        to.col_stride = from.col_stride = 1;
+        copy_real(isa, to, from, rows, 2 * cols);
+    } else {
+        for (int part = 0; part <= tn_is_complex(to.dtype); part++)
+            copy_real(isa, part_of(to, part), part_of(from, part), rows, cols);
+    }
+}
+
+void tn_copy_tile(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
+    if (rows == 0 || cols == 0)
+        return;
+    if (to.row_stride == cols * to.col_stride && from.row_stride == cols * from.col_stride) {
+        cols *= rows;
+        rows = 1;
+    }
+    if (tn_is_complex(to.dtype) || tn_is_complex(from.dtype))
+        copy_complex(isa, to, from, rows, cols);
+    else
+        copy_real(isa, to, from, rows, cols);
+}

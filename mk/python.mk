@@ -2,7 +2,7 @@
 
 PYTHON ?= .venv/bin/python
 LINT_BIN ?= $(BUILD)/lint-venv/bin
-PYTHON_SOURCES := $(wildcard python tests/conformance tests/python tools bench/models)
+PYTHON_SOURCES := python/tenon tests/conformance tools bench/models examples/digits
 
 # Runs a module on this build's library.
 RUN_MODULE = TENON_LIBRARY=$(abspath $(BUILD))/libtenon.so PYTHONPATH=python:tests:tools:bench \
@@ -19,15 +19,25 @@ $(BUILD)/lint-venv/bin/ruff: requirements-lint.txt
 	$(call create_venv,$(BUILD)/lint-venv,$<)
 	@touch $@
 
-PYTHON_TOOLS := $(filter .venv/%,$(PYTHON)) $(BUILD)/libtenon.so
+VENV := $(filter .venv/%,$(PYTHON))
+PYTHON_TOOLS := $(VENV) $(BUILD)/libtenon.so
 
-.PHONY: conformance check-python lint-python
+.PHONY: conformance record-cases check-python check-models bench-models train-digits lint-python
 
-conformance: $(PYTHON_TOOLS)
+conformance: $(PYTHON_TOOLS) ## hold every operator to PyTorch; ARGS="add 'log*'" picks some
 	$(RUN_MODULE) conformance $(ARGS)
 
-check-python: $(PYTHON_TOOLS)
+record-cases: $(PYTHON_TOOLS) ## rebuild the conformance cases that `make check` replays
+	$(RUN_MODULE) conformance.subset
+
+check-python: $(PYTHON_TOOLS) ## test the Python binding
 	$(RUN_MODULE) pytest --quiet tests/python $(ARGS)
+
+check-models: $(PYTHON_TOOLS) ## export real models and compare Tenon's answers with PyTorch's
+	$(RUN_MODULE) zoo.check $(ARGS)
+
+train-digits: $(VENV) ## train and export the bundled model again
+	$(PYTHON) examples/digits/train.py
 
 lint-python: $(LINT_BIN)/ruff
 	$(LINT_BIN)/ruff check

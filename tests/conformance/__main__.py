@@ -16,9 +16,8 @@ import torch
 
 import tenon
 
-from . import opinfo
 from .case import GENERATORS
-from .collect import cases_of, load_generators, select
+from .collect import cases_of, load_generators, record_if_needed, select
 from .differences import explanation
 from .judge import MismatchError
 from .replay import Replay
@@ -109,9 +108,7 @@ def main() -> int:
     tenon.set_num_threads(1)
     load_generators(options.family)
     operators = select(options.patterns or (list(GENERATORS) if options.family else ["*"]))
-    if not all(map(opinfo.is_recorded, operators)):
-        print(f"Recording OpInfo's calls in {opinfo.CACHE}", flush=True)
-        opinfo.record(tenon.ops())
+    record_if_needed(operators)
     total = Tally()
     for operator in operators:
         if options.here:

@@ -32,6 +32,12 @@ def load_generators(families: list[str]) -> None:
         importlib.import_module(f"{__package__}.cases.{family}")
 
 
+def record_if_needed(operators: list[str]) -> None:
+    if not all(map(opinfo.is_recorded, operators)):
+        print(f"Recording OpInfo's calls in {opinfo.CACHE}", flush=True)
+        opinfo.record(tenon.ops())
+
+
 def in_scope(case: Case) -> bool:
     """Complex numbers are in scope only for the operators that declare them."""
     dtypes = [tensor.dtype for tensor in case.tensors()]

@@ -9,7 +9,7 @@ from .case import describe
 from .differences import UNSPECIFIED_OUTS
 from .oracle import Oracle, Results
 from .overloads import base_name
-from .tolerance import Elements, Rule, allowance, rule_of
+from .tolerance import Rule, Tolerance, rule_of, tolerance
 
 # These promise a shape and a dtype only; their cases check the rest with `check`.
 UNPREDICTABLE = frozenset(
@@ -38,7 +38,7 @@ def bits(value: Any) -> Any:
     return value.dtype, value.shape, plain.numpy(force=True).tobytes()
 
 
-def elements(tensor: torch.Tensor) -> Elements:
+def elements(tensor: torch.Tensor) -> Any:
     return tensor.to(torch.complex128 if tensor.is_complex() else torch.float64).numpy(force=True)
 
 
@@ -47,19 +47,15 @@ def largest_finite(*tensors: torch.Tensor) -> float:
     return max(float(np.max(each, initial=0, where=np.isfinite(each))) for each in magnitudes)
 
 
-def far_from(
-    actual: torch.Tensor, expected: torch.Tensor, rule: Rule, dtype: torch.dtype, scale: float
-) -> Any:
-    """A mask of the elements that are outside the tolerance for a computation in `dtype`."""
+def far_from(actual: torch.Tensor, expected: torch.Tensor, allowed: Tolerance) -> Any:
+    """A mask of the elements that are outside the tolerance."""
     expected = expected.to(actual.dtype)
     if not (actual.is_floating_point() or actual.is_complex()):
         return (actual != expected).numpy()
     ours, theirs = elements(actual), elements(expected)
     with np.errstate(all="ignore"):
-        near = np.isfinite(theirs) & (
-            np.abs(ours - theirs) <= allowance(rule, dtype, theirs, scale)
-        )
-    return ~(near | (ours == theirs) | (np.isnan(ours) & np.isnan(theirs)))
+        near = np.abs(ours - theirs) <= allowed.absolute + allowed.relative * np.abs(theirs)
+    return ~(near & np.isfinite(theirs) | (ours == theirs) | np.isnan(ours) & np.isnan(theirs))
 
 
 def coarser(first: torch.dtype, second: torch.dtype) -> torch.dtype:
@@ -67,27 +63,31 @@ def coarser(first: torch.dtype, second: torch.dtype) -> torch.dtype:
     return max(inexact, key=lambda dtype: torch.finfo(dtype).eps, default=first)
 
 
+def full_tolerance(oracle: Oracle, index: int, dtype: torch.dtype) -> Tolerance:
+    """For result `index`, allowing for what cancels in a sum."""
+    rule, terms = rule_of(oracle.case.operator), [oracle.results[index]]
+    if rule is Rule.SUMMING and oracle.uncancelled:
+        terms.append(oracle.uncancelled[index])
+    return tolerance(rule, dtype, largest_finite(*terms))
+
+
 def judge_values(oracle: Oracle, index: int, actual: torch.Tensor, *answers: torch.Tensor) -> None:
     """Each element must be near one of `answers`, or near the float64 answer."""
-    rule = rule_of(oracle.case.operator)
     dtype = coarser(actual.dtype, oracle.results[index].dtype)
-    scale = largest_finite(answers[0]) if rule is Rule.SUMMING else 0
-    if not far_from(actual, answers[0], rule, dtype, scale).any():
+    quick = tolerance(rule_of(oracle.case.operator), dtype, largest_finite(answers[0]))
+    if not far_from(actual, answers[0], quick).any():
         return
     if oracle.precise and oracle.precise[index].shape == actual.shape:
         answers += (oracle.precise[index],)
-    if rule is Rule.SUMMING and oracle.uncancelled:
-        scale = largest_finite(*answers, oracle.uncancelled[index])
-    wrong = np.all([far_from(actual, each, rule, dtype, scale) for each in answers], axis=0)
+    allowed = full_tolerance(oracle, index, dtype)
+    wrong = np.all([far_from(actual, each, allowed) for each in answers], axis=0)
     if wrong.any():
         at = tuple(int(i) for i in np.argwhere(wrong)[0])
         expected = " or ".join(dict.fromkeys(repr(each[at].item()) for each in answers))
+        detail = f"result {index} at {list(at)} is {actual[at].item()!r}, not {expected}"
         inputs = [each[at].item() for each in oracle.case.tensors() if each.shape == actual.shape]
-        raise MismatchError(
-            "value",
-            f"result {index} at {list(at)} is {actual[at].item()!r}, not {expected}"
-            f"{f' (inputs there: {inputs})' if inputs else ''}; {wrong.sum()} of {wrong.size} wrong",
-        )
+        detail += f" (inputs there: {inputs})" if inputs else ""
+        raise MismatchError("value", f"{detail}; {wrong.sum()} of {wrong.size} are wrong")
 
 
 def judge_selection(oracle: Oracle, values: torch.Tensor, indices: torch.Tensor) -> None:
@@ -103,7 +103,7 @@ def judge_selection(oracle: Oracle, values: torch.Tensor, indices: torch.Tensor)
     repeated = indices.dim() and (indices.sort(dim).values.diff(dim=dim) == 0).any()
     if repeated or ((indices < 0) | (indices >= length)).any():
         raise MismatchError("value", "an index is repeated or out of range")
-    if far_from(source.gather(dim, indices), values, Rule.EXACT, values.dtype, 0).any():
+    if far_from(source.gather(dim, indices), values, Tolerance(0, 0)).any():
         raise MismatchError("value", "the indices do not lead to the values")
 
 

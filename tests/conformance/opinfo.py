@@ -36,9 +36,11 @@ MAX_CALLS_OF_ONE_FORM = 4
 MAX_SAMPLES_OF_REFUSED_DTYPE = 3
 
 # OpInfo entries that reach our operators under another name.
-INDIRECT_ENTRIES = frozenset(
-    ["__getitem__", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "batch_norm", "cdist", "conj_physical", "contiguous", "conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "dropout", "embedding_bag", "grid_sample", "group_norm", "hfft", "instance_norm", "interpolate", "irfft", "irfft2", "irfftn", "item", "layer_norm", "log_softmax", "max_pool2d", "max_pool3d", "native_batch_norm", "pad", "pdist", "rfft", "rfft2", "rfftn", "softmax", "to", "true_divide", "bfloat16", "bool", "byte", "char", "double", "float", "half", "int", "long", "short"]
-)
+INDIRECT_ENTRIES = """__getitem__ adaptive_avg_pool2d adaptive_avg_pool3d batch_norm cdist
+    conj_physical contiguous conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d
+    dropout embedding_bag grid_sample group_norm hfft instance_norm interpolate irfft irfft2 irfftn
+    item layer_norm log_softmax max_pool2d max_pool3d native_batch_norm pad pdist rfft rfft2 rfftn
+    softmax to true_divide bfloat16 bool byte char double float half int long short"""
 
 
 class StoredTensor(NamedTuple):
@@ -190,7 +192,7 @@ def record(operators: list[str]) -> None:
     warnings.simplefilter("ignore")
     recorder = Recorder(operators)
     bases = {*recorder.by_base}
-    wanted = bases | {base.removesuffix("_copy") for base in bases} | INDIRECT_ENTRIES
+    wanted = bases | {base.removesuffix("_copy") for base in bases} | {*INDIRECT_ENTRIES.split()}
     for entry in op_db:
         *module, name = entry.name.split(".")
         if name in wanted and module in ([], ["fft"], ["nn", "functional"]):

@@ -109,8 +109,7 @@ class Replay:
         guarded = [] if out is not None else [Guarded(*each, layout) for each in self.outs]
         outs = [each.tensor for each in guarded] if out is None else [out]
         written = {name: laid_out(inputs[name], layout) for name in self.oracle.in_place}
-        named = zip(self.oracle.out_names, [outs] if self.has_out_list() else outs, strict=False)
-        arguments = inputs | written | dict(named)
+        arguments = inputs | written | self.name_outs(outs)
         scratch = current().struct.scratch
         scratch.peak = 0
         tenon.manual_seed(self.index)
@@ -123,6 +122,10 @@ class Replay:
             if peak > bound:
                 raise MismatchError("contract", f"took {peak} bytes of scratch, promised {bound}")
         return [*outs, *written.values()] if self.oracle.out_names or written else [returned]
+
+    def name_outs(self, outs: list[torch.Tensor]) -> dict[str, Any]:
+        given = [outs] if self.has_out_list() else outs
+        return dict(zip(self.oracle.out_names, given, strict=False))
 
     def has_out_list(self) -> bool:
         return self.operator.arguments[-1].type == Type.TENSOR_LIST

@@ -7,16 +7,15 @@ one unit is the dtype's epsilon times the expected magnitude:
     EXACT        no error: the operator moves, selects or rounds to whole numbers
     ARITHMETIC   1 unit
     ELEMENTARY   4 units, or 1 for a half, which is computed in float32 and rounded once
-    COMPOUND     the same, or 1e-6 absolute, scaled down for float64
+    COMPOUND     the same, plus 1e-6 absolute, scaled down for float64
     SUMMING      1 unit, plus 32 epsilons of float32 (or float64) at the scale of the terms. That
                  scale is the largest result, for these inputs or for their magnitudes.
 """
 
 from enum import Enum
 from functools import cache
+from typing import NamedTuple
 
-import numpy as np
-import numpy.typing as npt
 import torch
 
 from .overloads import base_name
@@ -43,7 +42,10 @@ class Rule(Enum):
 SUMMING_EPSILONS = 32
 COMPOUND_ABSOLUTE = 1e-6
 
-Elements = npt.NDArray[np.inexact]
+
+class Tolerance(NamedTuple):
+    relative: float
+    absolute: float
 
 
 @cache
@@ -54,20 +56,18 @@ def rule_of(operator: str) -> Rule:
     return next((rule for rule in Rule if name in rule.value.split()), Rule.EXACT)
 
 
-def allowance(rule: Rule, dtype: torch.dtype, expected: Elements, scale: float) -> Elements:
-    """The error allowed in each element of `expected`, which is computed in `dtype`."""
-    if rule is Rule.EXACT and not dtype.is_complex:
-        return np.zeros(expected.shape)
+def tolerance(rule: Rule, dtype: torch.dtype, scale: float) -> Tolerance:
+    """For a result that is computed in `dtype`; `scale` matters to SUMMING only."""
+    if not (dtype.is_complex or (dtype.is_floating_point and rule is not Rule.EXACT)):
+        return Tolerance(0, 0)
     info = torch.finfo(dtype)
     single = torch.finfo(torch.float32).eps
     working = min(info.eps, single)
-    unit: Elements = info.eps * np.maximum(np.abs(expected), info.smallest_normal)
-    if rule is Rule.SUMMING:
-        return unit + SUMMING_EPSILONS * working * scale
-    if dtype.is_complex:  # even a product or a magnitude rounds several times
-        return 4 * unit
-    if rule is Rule.ARITHMETIC:
-        return unit
-    elementary = unit if info.eps > single else 4 * unit
-    floor = COMPOUND_ABSOLUTE * working / single if rule is Rule.COMPOUND else 0
-    return np.maximum(elementary, floor)
+    # Even the product or the magnitude of complex numbers rounds several times.
+    several = dtype.is_complex or rule in (Rule.ELEMENTARY, Rule.COMPOUND)
+    relative = info.eps * (4 if several and info.eps <= single else 1)
+    absolute = {
+        Rule.COMPOUND: COMPOUND_ABSOLUTE * working / single,
+        Rule.SUMMING: SUMMING_EPSILONS * working * scale,
+    }.get(rule, 0)
+    return Tolerance(relative, absolute + relative * info.smallest_normal)

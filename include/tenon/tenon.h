@@ -2,6 +2,7 @@
 #ifndef TENON_TENON_H
 #define TENON_TENON_H
 
+#include "tenon/inspect.h"
 #include "tenon/kernel.h"
 #include "tenon/ops.h"
 #include "tenon/plugin.h"

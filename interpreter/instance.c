@@ -1,0 +1,168 @@
+/* Lays out an instance in one block, and creates, resets and destroys it. */
+#include "interpreter/instance.h"
+
+#include <string.h>
+
+#include "runtime/memory.h"
+
+/* Carves up a block. With a NULL `base` it only measures. */
+typedef struct Carver {
+    char *base;
+    uint64_t used;
+} Carver;
+
+static void *carve(Carver *carver, size_t count, size_t size, size_t alignment) {
+    uint64_t start = (carver->used + alignment - 1) / alignment * alignment;
+    carver->used = start + (uint64_t)count * size;
+    return carver->base ? carver->base + start : NULL;
+}
+
+#define CARVE(carver, Type, count) ((Type *)carve(carver, count, sizeof(Type), _Alignof(Type)))
+
+static TnValue carve_value(Carver *carver, const TnSlot *slot) {
+    TnValue value = slot->value;
+    if (value.tag == TN_TAG_TENSOR)
+        value.tensor = CARVE(carver, TnTensor, 1);
+    else if (value.tag == TN_TAG_TENSOR_LIST)
+        value.tensors.items = CARVE(carver, TnTensor *, value.tensors.count);
+    else if (value.tag == TN_TAG_INT_LIST && slot->varies)
+        value.ints.items = CARVE(carver, int64_t, value.ints.count);
+    return value;
+}
+
+static TnInstance *carve_instance(Carver *carver, const TnCode *code) {
+    TnInstance *instance = CARVE(carver, TnInstance, 1);
+    const TnKernel **prepared = CARVE(carver, const TnKernel *, code->step_count);
+    TnValue *values = CARVE(carver, TnValue, code->slot_count);
+    for (uint32_t i = 0; i < code->slot_count; i++) {
+        TnValue value = carve_value(carver, &code->slots[i]);
+        if (values)
+            values[i] = value;
+    }
+    char *arena = carve(carver, code->arena_size, 1, TN_ALIGNMENT);
+    if (instance)
+        *instance =
+            (TnInstance){.code = code, .prepared = prepared, .values = values, .arena = arena};
+    return instance;
+}
+
+size_t tn_method_instance_size(const TnMethod *method) {
+    Carver carver = {NULL, 0};
+    carve_instance(&carver, &method->code);
+    return carver.used < SIZE_MAX ? (size_t)carver.used : SIZE_MAX;
+}
+
+static void place_tensor(TnInstance *instance, const TnTensorSpec *spec, TnTensor *tensor) {
+    if (spec->storage == TN_STORAGE_GROWING && tensor->data)
+        return;
+    tn_spec_describe(spec, tensor);
+    if (spec->storage == TN_STORAGE_ARENA) {
+        tensor->data = instance->arena + spec->offset;
+        tensor->capacity = spec->size;
+    } else if (spec->storage == TN_STORAGE_CONSTANT) {
+        tensor->data = (void *)spec->data;
+    } else {
+        /* Until it has data it is empty, in case a jump skips the step that sets it. */
+        tensor->rank += tensor->rank == 0;
+        tensor->sizes[0] = 0;
+        if (spec->storage == TN_STORAGE_GROWING)
+            tensor->allocator = &instance->growth.allocator;
+    }
+}
+
+void tn_instance_rewind(TnInstance *instance) {
+    const TnCode *code = instance->code;
+    for (uint32_t i = 0; i < code->slot_count; i++) {
+        const TnSlot *slot = &code->slots[i];
+        if (slot->value.tag == TN_TAG_TENSOR)
+            place_tensor(instance, slot->tensor, instance->values[i].tensor);
+        else if (tn_is_number_tag(slot->value.tag))
+            instance->values[i] = slot->value;
+    }
+}
+
+void tn_instance_forget_views(TnInstance *instance) {
+    for (uint32_t i = 0; i < instance->code->slot_count; i++) {
+        const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
+        if (spec && spec->storage == TN_STORAGE_VIEW)
+            place_tensor(instance, spec, instance->values[i].tensor);
+    }
+}
+
+static void link_tensor_lists(TnInstance *instance) {
+    const TnCode *code = instance->code;
+    for (uint32_t i = 0; i < code->slot_count; i++) {
+        if (instance->values[i].tag != TN_TAG_TENSOR_LIST)
+            continue;
+        TnTensorList list = instance->values[i].tensors;
+        for (size_t position = 0; position < list.count; position++) {
+            uint32_t item = code->slots[i].items[position];
+            if (tn_slot_tensor(code, item))
+                ((TnTensor **)list.items)[position] = instance->values[item].tensor;
+        }
+    }
+}
+
+static void load_initial_state(TnInstance *instance) {
+    for (uint32_t i = 0; i < instance->code->slot_count; i++) {
+        const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
+        if (spec && spec->storage == TN_STORAGE_ARENA && spec->data)
+            memcpy(instance->arena + spec->offset, spec->data, spec->size);
+    }
+}
+
+void tn_instance_reset(TnInstance *instance) {
+    memset(instance->arena, 0, instance->code->arena_size);
+    load_initial_state(instance);
+    tn_instance_rewind(instance);
+}
+
+TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *method) {
+    if (!tn_ok(ctx))
+        return NULL;
+    if (method->problem) {
+        tn_fail(ctx, TN_UNSUPPORTED, "%s", method->problem);
+        return NULL;
+    }
+    TnBudget budget = {method->program->options.memory_limit, 0};
+    size_t size = tn_method_instance_size(method);
+    if (!tn_budget_allows(ctx, &budget, size))
+        return NULL;
+    char *block = tn_allocate_from(ctx, ctx->allocator, size, TN_ALIGNMENT);
+    if (!block)
+        return NULL;
+    TnInstance *instance = carve_instance(&(Carver){memset(block, 0, size), 0}, &method->code);
+    instance->method = method;
+    instance->allocator = ctx->allocator;
+    budget.spent = size;
+    tn_growth_init(&instance->growth, ctx->allocator, budget);
+    link_tensor_lists(instance);
+    load_initial_state(instance);
+    if (tn_rehearse(ctx, instance) && tn_context_reserve_scratch(ctx, instance->scratch_size))
+        return instance;
+    tn_instance_destroy(instance);
+    return NULL;
+}
+
+void tn_instance_destroy(TnInstance *instance) {
+    if (!instance)
+        return;
+    tn_growth_collect(&instance->growth, true);
+    tn_release(instance->allocator, instance);
+}
+
+size_t tn_instance_scratch_size(const TnInstance *instance) {
+    return instance->scratch_size;
+}
+
+const TnValue *tn_instance_input(const TnInstance *instance, size_t index) {
+    return &instance->values[instance->code->inputs.items[index]];
+}
+
+const TnValue *tn_instance_output(const TnInstance *instance, size_t index) {
+    return &instance->values[instance->code->outputs.items[index]];
+}
+
+void tn_instance_observe(TnInstance *instance, const TnObserver *observer) {
+    instance->observer = observer;
+}

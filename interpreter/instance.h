@@ -1,0 +1,42 @@
+/* An instance: the values of one method, in one block of memory. */
+#ifndef TENON_INTERPRETER_INSTANCE_H
+#define TENON_INTERPRETER_INSTANCE_H
+
+#include "interpreter/growth.h"
+#include "interpreter/method.h"
+
+struct TnInstance {
+    const TnMethod *method;
+    const TnCode *code;
+    const TnAllocator *allocator;
+    const TnObserver *observer;
+    TnValue *values; /* one a slot */
+    char *arena;
+    size_t scratch_size;
+    /* For each step, the kernel whose checks have passed once and for all, or NULL. They hold for
+       the instruction set that they were made with. */
+    const TnKernel **prepared;
+    TnIsa prepared_isa;
+    TnGrowth growth;
+};
+
+/* Puts every value back as it is in the method. Tensor data stays, as do tensors that grew. */
+void tn_instance_rewind(TnInstance *instance);
+
+/* Empties the views, which may point at memory that is about to be freed. */
+void tn_instance_forget_views(TnInstance *instance);
+
+/* Boxes the arguments of a step as they are now. `args` has room for TN_MAX_ARGS. */
+bool tn_gather_args(TnKernelContext *ctx, TnInstance *instance, const TnStep *step, TnValue *args);
+
+/* Goes through the steps without computing, to fill in `scratch_size` and `prepared`. */
+bool tn_rehearse(TnKernelContext *ctx, TnInstance *instance);
+
+/* Checks the inputs of a run and copies them in. */
+bool tn_set_inputs(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count);
+
+/* Resizes `to`, which is dense, and copies `from` into it. They may be the same view, but not
+ * otherwise overlap. */
+bool tn_assign_tensor(TnKernelContext *ctx, TnTensor *to, const TnTensor *from);
+
+#endif

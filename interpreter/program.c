@@ -1,0 +1,166 @@
+/* Loads a program as its file has it, and answers the simple questions about it. */
+#include <string.h>
+
+#include "interpreter/format.h"
+#include "interpreter/reader.h"
+#include "interpreter/text.h"
+
+bool tn_excuse_failure(TnReader *reader) {
+    TnKernelContext *ctx = reader->ctx;
+    TN_TRY(reader->program->options.inspect_only);
+    char message[TN_MESSAGE_SIZE];
+    memcpy(message, ctx->message, sizeof message);
+    tn_context_clear(ctx);
+    if (!reader->method->problem)
+        reader->method->problem =
+            tn_pool_copy(ctx, &reader->program->pool, message, strlen(message) + 1, 1);
+    return reader->method->problem;
+}
+
+static bool is_missing(const TnOperatorUse *use) {
+    return use->file_calls && (!use->kernel || use->missing);
+}
+
+/* Names what `count` methods lack, all at once. */
+static bool check_operators(TnKernelContext *ctx, const TnMethod *methods, size_t count) {
+    char names[TN_MESSAGE_SIZE - 64];
+    TnLine line = {names, sizeof names, 0};
+    for (const TnMethod *method = methods; method < methods + count; method++) {
+        for (size_t i = 0; i < method->operator_count; i++) {
+            const TnOperatorUse *use = &method->operators[i];
+            if (!is_missing(use) || (method > methods && line.length && strstr(names, use->name)))
+                continue;
+            tn_line_add(&line, "%s%s", line.length ? "; " : " ", use->name);
+            if (use->kernel)
+                tn_line_add(&line, " for %s", tn_dtypes_text(use->missing).chars);
+        }
+    }
+    return !line.length || tn_fail(ctx, TN_NOT_FOUND, "missing operators:%s", names);
+}
+
+static bool read_method(TnReader *reader, TnFlatTable plan, TnMethod *method) {
+    TnProgram *program = reader->program;
+    *method = (TnMethod){.program = program,
+                         .name = tn_flat_string(plan, PLAN_NAME),
+                         .unoptimised = "the passes are off",
+                         .code.pool.budget = &program->budget};
+    reader->plan = plan;
+    reader->method = method;
+    reader->code = &method->code;
+    if (!tn_read_values(reader) || !tn_read_steps(reader) || !tn_settle_values(reader)) {
+        /* What a damaged file seems to say is beside the point. */
+        if (reader->model->buffer.damaged)
+            tn_context_clear(reader->ctx);
+        else
+            return tn_fail_within(reader->ctx, "method '%s'", method->name);
+    }
+    TN_TRY(tn_container_intact(reader->ctx, reader->model));
+    return !program->options.inspect_only || check_operators(reader->ctx, method, 1) ||
+           tn_excuse_failure(reader);
+}
+
+static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
+                         const TnBytes *data, size_t data_count) {
+    TnContainer model;
+    TN_TRY(tn_container_open(ctx, &model, TN_PROGRAM_FILE, file));
+    TnReader reader = {.ctx = ctx, .program = program, .model = &model, .data_count = data_count};
+    reader.data = tn_pool_take(ctx, &program->pool, data_count, sizeof(TnContainer));
+    TN_TRY(reader.data);
+    program->file_size = file.size;
+    for (size_t i = 0; i < data_count; i++) {
+        if (!tn_container_open(ctx, &reader.data[i], TN_DATA_FILE, data[i]))
+            return tn_fail_within(ctx, "external weights");
+        program->file_size += data[i].size;
+    }
+
+    TnFlatVector plans = tn_flat_vector(model.root, PROGRAM_PLANS, TN_FLAT_REFERENCE);
+    TN_TRY(tn_container_intact(ctx, &model));
+    program->methods = tn_pool_take(ctx, &program->pool, plans.count, sizeof(TnMethod));
+    TN_TRY(program->methods);
+    for (uint32_t i = 0; i < plans.count; i++)
+        TN_TRY(read_method(&reader, tn_flat_table_at(plans, i),
+                           &program->methods[program->method_count++]));
+    return program->options.inspect_only ||
+           check_operators(ctx, program->methods, program->method_count);
+}
+
+TnProgram *tn_program_load_plain(TnKernelContext *ctx, const TnRegistry *registry, TnBytes model,
+                                 const TnBytes *data, size_t data_count,
+                                 const TnLoadOptions *options) {
+    TnProgram *program = tn_ok(ctx) ? tn_allocate(ctx, 1, sizeof *program) : NULL;
+    if (!program)
+        return NULL;
+    program->allocator = ctx->allocator;
+    program->registry = registry;
+    if (options)
+        program->options = *options;
+    if (!program->options.memory_limit)
+        program->options.memory_limit = TN_DEFAULT_MEMORY_LIMIT;
+    if (!program->options.step_limit)
+        program->options.step_limit = TN_DEFAULT_STEP_LIMIT;
+    program->budget.limit = program->options.memory_limit;
+    program->pool.budget = &program->budget;
+    if (read_program(ctx, program, model, data, data_count))
+        return program;
+    tn_program_destroy(program);
+    return NULL;
+}
+
+void tn_program_destroy(TnProgram *program) {
+    if (!program)
+        return;
+    for (size_t i = 0; i < program->method_count; i++)
+        tn_code_release(&program->methods[i].code, program->allocator);
+    tn_pool_release(&program->pool, program->allocator);
+    if (program->unmap)
+        program->unmap(program->allocator, program->mappings, program->mapping_count);
+    tn_release(program->allocator, program);
+}
+
+size_t tn_program_method_count(const TnProgram *program) {
+    return program->method_count;
+}
+
+const TnMethod *tn_program_method_at(const TnProgram *program, size_t index) {
+    return &program->methods[index];
+}
+
+const TnMethod *tn_program_method(TnKernelContext *ctx, const TnProgram *program,
+                                  const char *name) {
+    if (!tn_ok(ctx))
+        return NULL;
+    for (size_t i = 0; i < program->method_count; i++)
+        if (strcmp(program->methods[i].name, name) == 0)
+            return &program->methods[i];
+    char names[TN_MESSAGE_SIZE / 2] = "none";
+    TnLine line = {names, sizeof names, 0};
+    for (size_t i = 0; i < program->method_count; i++)
+        tn_line_add(&line, "%s%s", i ? ", " : "", program->methods[i].name);
+    tn_fail(ctx, TN_NOT_FOUND, "the program has no method '%s'; it has %s", name, names);
+    return NULL;
+}
+
+const char *tn_method_name(const TnMethod *method) {
+    return method->name;
+}
+size_t tn_method_input_count(const TnMethod *method) {
+    return method->code.inputs.count;
+}
+size_t tn_method_output_count(const TnMethod *method) {
+    return method->code.outputs.count;
+}
+
+static TnValue describe(const TnSlot *slot, TnTensor *tensor) {
+    if (slot->value.tag != TN_TAG_TENSOR)
+        return slot->value;
+    tn_spec_describe(slot->tensor, tensor);
+    return tn_box_tensor(tensor);
+}
+
+TnValue tn_method_input(const TnMethod *method, size_t index, TnTensor *tensor) {
+    return describe(&method->code.slots[method->code.inputs.items[index]], tensor);
+}
+
+TnValue tn_method_output(const TnMethod *method, size_t index, TnTensor *tensor) {
+    return describe(&method->code.slots[method->code.outputs.items[index]], tensor);
+}

@@ -1,0 +1,151 @@
+/* The loop that runs a method's steps. */
+#include <inttypes.h>
+
+#include "interpreter/instance.h"
+
+static bool refresh_ints(TnKernelContext *ctx, TnInstance *instance, uint32_t slot) {
+    TnIntList list = instance->values[slot].ints;
+    for (size_t i = 0; i < list.count; i++) {
+        const TnValue *item = &instance->values[instance->code->slots[slot].items[i]];
+        TN_CHECK(ctx, item->tag == TN_TAG_INT, "a list of ints holds a %s", tn_tag_name(item->tag));
+        ((int64_t *)list.items)[i] = item->integer;
+    }
+    return true;
+}
+
+/* Constants are refused at load, but only a run can tell whether a view shows one. */
+static bool check_writable(TnKernelContext *ctx, const TnInstance *instance, const uint32_t *slot) {
+    size_t count;
+    const uint32_t *tensors = tn_slot_tensors(instance->code, slot, &count);
+    for (size_t i = 0; i < count; i++) {
+        const TnTensorSpec *spec = tn_slot_tensor(instance->code, tensors[i]);
+        if (!spec || spec->storage != TN_STORAGE_VIEW)
+            continue;
+        const TnTensor *view = instance->values[tensors[i]].tensor;
+        uintptr_t offset = (uintptr_t)view->data - (uintptr_t)instance->arena;
+        if (offset >= instance->code->arena_size && tn_numel(view) != 0)
+            return tn_fail(ctx, TN_INVALID_PROGRAM,
+                           "it writes to a view of memory that is not its own");
+    }
+    return true;
+}
+
+bool tn_gather_args(TnKernelContext *ctx, TnInstance *instance, const TnStep *step, TnValue *args) {
+    const TnSchema *schema = step->kernel->schema;
+    for (size_t i = 0; i < schema->arg_count; i++)
+        args[i] = instance->values[step->args[i]];
+    if (step->plain_args)
+        return true;
+    for (size_t i = 0; i < schema->arg_count; i++) {
+        uint32_t slot = step->args[i];
+        if (args[i].tag == TN_TAG_INT_LIST && instance->code->slots[slot].varies)
+            TN_TRY(refresh_ints(ctx, instance, slot));
+        else if (tn_is_written(&schema->args[i]) && step->kind != TN_STEP_VIEW)
+            TN_TRY(check_writable(ctx, instance, &step->args[i]));
+        else if (args[i].tag != TN_TAG_TENSOR)
+            tn_tighten(&args[i], &schema->args[i], &instance->values[slot].integer);
+    }
+    return true;
+}
+
+static bool call(TnKernelContext *ctx, TnInstance *instance, uint32_t index) {
+    const TnStep *step = &instance->code->steps[index];
+    const TnSchema *schema = step->kernel->schema;
+    const TnObserver *observer = instance->observer;
+    const TnKernel *prepared =
+        ctx->isa == instance->prepared_isa ? instance->prepared[index] : NULL;
+    TnValue args[TN_MAX_ARGS];
+    TnValue result;
+    TN_TRY(tn_gather_args(ctx, instance, step, args));
+    if (TN_UNLIKELY(observer))
+        observer->before(observer->state, index);
+    TN_TRY(prepared ? tn_call_prepared(ctx, prepared, args, &result)
+                    : tn_call(ctx, step->kernel, args, schema->arg_count, &result));
+    if (TN_UNLIKELY(observer))
+        observer->after(observer->state, index, ctx->last_kernel, args);
+    if (schema->result != TN_TYPE_NONE)
+        instance->values[step->to] = result;
+    return true;
+}
+
+static bool move(TnKernelContext *ctx, TnInstance *instance, const TnStep *step) {
+    const TnValue *from = &instance->values[step->from];
+    TnValue *to = &instance->values[step->to];
+    if (from->tag == TN_TAG_TENSOR)
+        return check_writable(ctx, instance, &step->to) &&
+               tn_assign_tensor(ctx, to->tensor, from->tensor);
+    *to = *from;
+    return true;
+}
+
+static bool test_condition(TnKernelContext *ctx, const TnValue *condition, bool *holds) {
+    if (condition->tag == TN_TAG_BOOL) {
+        *holds = condition->boolean;
+        return true;
+    }
+    TN_CHECK(ctx, condition->tag == TN_TAG_TENSOR && condition->tensor->dtype == TN_BOOL,
+             "a condition must be a bool or a tensor of bools");
+    /* A file's tensors are dense, so their order in memory does not matter. */
+    const uint8_t *flags = condition->tensor->data;
+    *holds = true;
+    for (int64_t i = tn_numel(condition->tensor); i-- > 0;)
+        *holds &= flags[i] != 0;
+    return true;
+}
+
+/* Jumping back counts against the limit by the steps that will be repeated. */
+static bool jump(TnKernelContext *ctx, const TnInstance *instance, const TnStep *step,
+                 uint32_t *next, uint64_t *repeated) {
+    bool holds;
+    TN_TRY(test_condition(ctx, &instance->values[step->from], &holds));
+    if (holds)
+        return true;
+    *repeated += step->to < *next ? *next - step->to : 0;
+    *next = step->to;
+    uint64_t limit = instance->method->program->options.step_limit;
+    return *repeated <= limit || tn_fail(ctx, TN_LIMIT_EXCEEDED,
+                                         "loops have repeated over %" PRIu64 " instructions, "
+                                         "which is the step limit",
+                                         limit);
+}
+
+static bool run_steps(TnKernelContext *ctx, TnInstance *instance) {
+    const TnCode *code = instance->code;
+    uint64_t repeated = 0;
+    for (uint32_t next = 0; next < code->step_count;) {
+        uint32_t index = next++;
+        const TnStep *step = &code->steps[index];
+        bool done = true;
+        if (step->kernel)
+            done = call(ctx, instance, index);
+        else if (step->kind == TN_STEP_MOVE)
+            done = move(ctx, instance, step);
+        else if (step->kind == TN_STEP_JUMP_FALSE)
+            done = jump(ctx, instance, step, &next, &repeated);
+        if (TN_UNLIKELY(!done))
+            return tn_fail_within(ctx, "step %" PRIu32, index);
+    }
+    return true;
+}
+
+/* Loops expect their counters to start afresh, even if the last run failed half way. */
+static void rewind_numbers(TnInstance *instance) {
+    const TnCode *code = instance->code;
+    for (uint32_t i = 0; i < code->slot_count; i++)
+        if (tn_is_number_tag(code->slots[i].value.tag))
+            instance->values[i] = code->slots[i].value;
+}
+
+bool tn_run(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count) {
+    TN_TRY(tn_ok(ctx));
+    if (ctx->scratch.size < instance->scratch_size)
+        TN_TRY(tn_context_reserve_scratch(ctx, instance->scratch_size));
+    if (instance->code->has_jumps)
+        rewind_numbers(instance);
+    TN_TRY(tn_set_inputs(ctx, instance, inputs, count));
+    if (instance->growth.blocks) {
+        tn_instance_forget_views(instance);
+        tn_growth_collect(&instance->growth, false);
+    }
+    return run_steps(ctx, instance);
+}

@@ -22,6 +22,7 @@ typedef struct Schema {
     int arg_count;
     int out_count;
     TnType result;
+    bool is_functional; /* it returns a tensor that is none of its arguments */
 } Schema;
 
 typedef struct Kernel {

@@ -32,7 +32,12 @@ TnDtype tn_dtype_spelled(const char *name);
 /* ExecuTorch's ways to say what a kernel takes. A kernel that cannot be used gets no dtypes. */
 bool tn_read_arg_meta(Reader *reader, const Node *arg_meta, Operator *op, Kernel *kernel);
 bool tn_read_dispatch(Reader *reader, const Node *dispatch, const Node **kernel_name);
-bool tn_read_variants(Reader *reader, const Node *variants);
+
+/* Reads `variants` and the other keys that matter only to PyTorch's own generator. */
+bool tn_read_executorch_keys(Reader *reader, const Operator *op);
+
+/* Whether `entry` names its kernels as only ExecuTorch does. */
+bool tn_is_executorch_entry(const Node *entry);
 
 /* Keeps only the operators and dtypes that `text` lists, as `tenon inspect --ops` prints them. */
 bool tn_apply_selection(Reader *reader, const char *text, size_t size, OperatorFile *file);

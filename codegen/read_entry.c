@@ -94,8 +94,7 @@ static void inherit(Reader *reader, Operator *op) {
 }
 
 bool tn_read_entry(Reader *reader, Operator *op) {
-    const Node *variants = tn_node_get(op->entry, "variants");
-    TN_TRY(!variants || tn_read_variants(reader, variants));
+    TN_TRY(tn_read_executorch_keys(reader, op));
     if (op->builtin)
         inherit(reader, op);
     else

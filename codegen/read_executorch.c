@@ -160,7 +160,7 @@ bool tn_read_dispatch(Reader *reader, const Node *dispatch, const Node **kernel_
     return true;
 }
 
-bool tn_read_variants(Reader *reader, const Node *variants) {
+static bool read_variants(Reader *reader, const Node *variants) {
     for (size_t i = 0; i < tn_node_length(variants); i++) {
         const Node *variant = tn_node_item(variants, i);
         TN_TRY(tn_node_expect(reader, variant, NODE_TEXT, "'variants'"));
@@ -169,4 +169,22 @@ bool tn_read_variants(Reader *reader, const Node *variants) {
                               "of the variants '%s', only a function is generated", variant->text);
     }
     return true;
+}
+
+bool tn_read_executorch_keys(Reader *reader, const Operator *op) {
+    static const char *const idle_keys[] = {"tags", "cpp_no_default_args"};
+    for (size_t i = 0; i < TN_COUNT(idle_keys); i++) {
+        const Node *node = tn_node_get(op->entry, idle_keys[i]);
+        if (node)
+            tn_report_warning(reader, node->at, "'%s' has no effect", idle_keys[i]);
+    }
+    const Node *variants = tn_node_get(op->entry, "variants");
+    return !variants || read_variants(reader, variants);
+}
+
+bool tn_is_executorch_entry(const Node *entry) {
+    const Node *kernels = tn_node_get(entry, "kernels");
+    const Node *first = kernels && tn_node_length(kernels) > 0 ? tn_node_item(kernels, 0) : NULL;
+    return tn_node_get(entry, "dispatch") ||
+           (first && first->kind == NODE_MAPPING && tn_node_get(first, "arg_meta"));
 }

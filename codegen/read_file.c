@@ -29,9 +29,20 @@ static bool take_builtin_schema(Reader *reader, const Node *node, const Operator
 
 static bool identify(Reader *reader, const Node *entry, const OperatorFile *builtins,
                      Operator *op) {
-    static const char *const keys[] = {"func",       "op",         "kernels",         "shape",
-                                       "key",        "arg_dtypes", "traits",          "dispatch",
-                                       "type_alias", "variants",   "dim_order_alias", NULL};
+    static const char *const keys[] = {"func",
+                                       "op",
+                                       "kernels",
+                                       "shape",
+                                       "key",
+                                       "arg_dtypes",
+                                       "traits",
+                                       "dispatch",
+                                       "type_alias",
+                                       "variants",
+                                       "dim_order_alias",
+                                       "tags",
+                                       "cpp_no_default_args",
+                                       NULL};
     TN_TRY(tn_node_expect_keys(reader, entry, keys, "an entry"));
     const Node *func = tn_node_get(entry, "func"), *name = tn_node_get(entry, "op");
     REQUIRE(reader, entry->at, !func != !name,
@@ -41,11 +52,26 @@ static bool identify(Reader *reader, const Node *entry, const OperatorFile *buil
                 : take_builtin_schema(reader, name, builtins, op);
 }
 
+/* ExecuTorch's files may list such a variant for the exporter's sake; no program calls it. */
+static void report_functional(Reader *reader, const Operator *op) {
+    if (tn_is_executorch_entry(op->entry))
+        tn_report_warning(reader, op->at, "%s is left out: it returns a tensor that is not an out",
+                          op->schema.name);
+    else
+        tn_report_error(reader, op->at,
+                        "a returned tensor must be an out; write the out variant, as in "
+                        "name.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)");
+}
+
 static void add_entry(Reader *reader, const Node *entry, const OperatorFile *builtins,
                       OperatorFile *file) {
     Operator *op = &file->operators[file->count];
     if (!identify(reader, entry, builtins, op))
         return;
+    if (op->schema.is_functional) {
+        report_functional(reader, op);
+        return;
+    }
     const Operator *earlier = tn_table_get(&file->by_name, op->schema.name);
     if (earlier) {
         tn_report_error(reader, op->at,

@@ -97,7 +97,8 @@ bool tn_read_kernels(Reader *reader, Operator *op) {
     const Node *dispatch = tn_node_get(op->entry, "dispatch");
     REQUIRE(reader, op->at, list || dispatch, "%s needs 'kernels'", op->schema.name);
     TN_TRY(!list || read_kernel_list(reader, list, op));
-    TN_TRY(!dispatch || read_dispatched_kernel(reader, dispatch, op));
+    bool is_placeholder = dispatch && dispatch->kind == NODE_MAPPING && dispatch->count == 0;
+    TN_TRY(!dispatch || is_placeholder || read_dispatched_kernel(reader, dispatch, op));
     REQUIRE(reader, op->at, op->kernel_count > 0 || op->builtin, "%s is left without a kernel",
             op->schema.name);
     return true;

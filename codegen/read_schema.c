@@ -156,9 +156,7 @@ static bool read_return(Tokens *tokens, int index, Schema *schema) {
     REQUIRE(tokens->reader, at, index == 0 || (is_tensor && schema->result == TN_TYPE_NONE),
             "an operator returns either its outs or one value");
     if (is_tensor) {
-        REQUIRE(tokens->reader, at, index < written_count(schema),
-                "a returned tensor must be an out; write the out variant, as in "
-                "name.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)");
+        schema->is_functional |= index >= written_count(schema);
         return true;
     }
     REQUIRE(tokens->reader, at,

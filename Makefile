@@ -9,7 +9,10 @@ CFLAGS ?= -O2
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 VERSION := $(shell sed -n 's/.*define TN_VERSION "\(.*\)"/\1/p' include/tenon/base.h)
-MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+SONAME := libtenon.so.$(shell sed -n 's/.*define TN_ABI_VERSION //p' include/tenon/base.h)
+TRIPLE := $(subst -, ,$(shell $(CC) -dumpmachine))
+MACHINE := $(firstword $(TRIPLE))
+BARE_METAL := $(filter none elf eabi,$(TRIPLE))
 
 # Optional libraries are used when their header is found. PTHREADPOOL=0 or SLEEF=0 leaves one out.
 has_header = $(shell $(CC) $(CPPFLAGS) -include $(1) -M -xc /dev/null >/dev/null 2>&1 && echo 1 || echo 0)
@@ -32,7 +35,7 @@ TYPES_sized := u8 u16 u32 u64
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wno-psabi \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
-PIC ?= -fPIC
+PIC ?= $(if $(BARE_METAL),,-fPIC)
 TN_CPPFLAGS := -Iinclude -I$(BUILD)/include -I. -D_DEFAULT_SOURCE \
 	-DTN_HAS_PTHREADPOOL=$(PTHREADPOOL) -DTN_HAS_SLEEF=$(SLEEF) \
 	$(if $(filter-out baseline,$(ISAS)),,-DTN_BASELINE_ONLY)
@@ -53,7 +56,10 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 loop_objects = $(foreach type,$(TYPES_$(notdir $(patsubst %/,%,$(dir $(1))))), \
 	$(foreach isa,$(ISAS),$(BUILD)/obj/$(1:.c=).$(type).$(isa).o))
 
-LIB_SOURCES := $(call sources,runtime registry kernels interpreter)
+# These need an operating system: files, shared libraries or threads.
+HOSTED_SOURCES := interpreter/file.c registry/plugin.c runtime/pool.c
+LIB_SOURCES := $(filter-out $(if $(BARE_METAL),$(HOSTED_SOURCES)), \
+	$(call sources,runtime registry kernels interpreter))
 LOOP_SOURCES := $(call sources,runtime/loops kernels/loops)
 OPS_HEADER := $(BUILD)/include/tenon/ops.h
 LIB_OBJECTS := $(call objects,$(filter-out $(LOOP_SOURCES),$(LIB_SOURCES))) $(BUILD)/obj/ops.o \
@@ -93,12 +99,16 @@ $(BUILD)/flags: FORCE
 	$(call remember,$(COMPILE) $(LDFLAGS))
 $(BUILD)/members: FORCE
 	$(call remember,$(LIB_OBJECTS:$(BUILD)/obj/%=%))
+$(BUILD)/selection: FORCE
+	$(call remember,$(SELECT))
 
 $(BUILD)/ops.yaml: $(wildcard ops.yaml ops.d/*.yaml)
 	$(call show,CAT) cat $^ >$@
 
-$(OPS_HEADER) $(BUILD)/include/tenon/ops.c &: $(BUILD)/ops.yaml $(BUILD)/tenon-gen
-	$(call show,GEN) $(BUILD)/tenon-gen $< -o $(BUILD)/include/tenon
+# SELECT=FILE keeps only the operators and dtypes that `tenon inspect --ops` listed in FILE.
+$(OPS_HEADER) $(BUILD)/include/tenon/ops.c &: $(BUILD)/ops.yaml $(BUILD)/tenon-gen \
+		$(BUILD)/selection $(SELECT)
+	$(call show,GEN) $(BUILD)/tenon-gen $< -o $(BUILD)/include/tenon $(SELECT:%=--select %)
 
 $(BUILD)/obj/ops.o: $(BUILD)/include/tenon/ops.c $(BUILD)/flags
 	$(call show,CC) $(COMPILE) -MMD -MP -c $< -o $@
@@ -118,10 +128,13 @@ $(BUILD)/libtenon.a: $(LIB_OBJECTS) $(BUILD)/members
 	$(call show,AR) rm -f $@ && $(AR) qcs $@ $(LIB_OBJECTS)
 
 $(BUILD)/libtenon.so: $(LIB_OBJECTS) $(BUILD)/members
-	$(call show,LD) $(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) $(SHARED_LDFLAGS) $(LIB_OBJECTS) $(TN_LDLIBS) -o $@
+	$(call show,LD) $(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -Wl,-soname,$(SONAME) \
+		$(LIB_OBJECTS) $(TN_LDLIBS) -o $@ && ln -sf $(@F) $(@D)/$(SONAME)
 
-$(BUILD)/tenon: $(CLI_OBJECTS) $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $(CLI_LDFLAGS) $^ $(TN_LDLIBS) -o $@
+# The command holds the whole library and answers to its soname, so a plugin finds Tenon in it
+# whether or not it was linked with -ltenon.
+$(BUILD)/tenon: $(CLI_OBJECTS) $(LIB_OBJECTS) $(BUILD)/members
+	$(call show,LD) $(LINK) -rdynamic -Wl,-soname,$(SONAME) $(filter %.o,$^) $(TN_LDLIBS) -o $@
 
 CHECK_LDLIBS ?= $(shell pkg-config --libs check)
 $(BUILD)/tests/check: $(TEST_OBJECTS) $(BUILD)/libtenon.a

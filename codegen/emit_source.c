@@ -194,7 +194,8 @@ void tn_emit_source(const Emitter *emitter) {
         total += file->operators[i].kernel_count;
     source.kernels = tn_pool_array(source.pool, total, sizeof *source.kernels);
 
-    fprintf(source.out, "#include \"%s.h\"\n\n#include \"tenon/plugin.h\"\n\n", emitter->stem);
+    fprintf(source.out, "#include \"%s.h\"\n\n#include \"tenon/%s.h\"\n\n", emitter->stem,
+            file->is_library ? "registry" : "plugin");
     if (total > 0)
         source.origin = define_string(&source, "tn_file", "name", emitter->source);
     for (size_t i = 0; i < file->count; i++)

@@ -109,7 +109,18 @@ static const char *signature_of(Pool *pool, const Schema *schema) {
     return text;
 }
 
-static bool claim(Reader *reader, Position at, const char *name, Symbol symbol, Table *symbols) {
+/* A static link would take the user's function for the library's own, without a word. */
+static bool check_not_built_in(Reader *reader, Position at, const char *name,
+                               const Table *library) {
+    const Symbol *other = library && !tn_is_stock_shape(name) ? tn_table_get(library, name) : NULL;
+    REQUIRE(reader, at, !other, "%s is already the %s of the built-in %s; choose another name",
+            name, other->role, other->op->schema.name);
+    return true;
+}
+
+static bool claim(Reader *reader, Position at, const char *name, Symbol symbol,
+                  const Table *library, Table *symbols) {
+    TN_TRY(check_not_built_in(reader, at, name, library));
     const Symbol *other = tn_table_get(symbols, name);
     if (!other) {
         Symbol *copy = tn_pool_array(reader->pool, 1, sizeof symbol);
@@ -125,26 +136,18 @@ static bool claim(Reader *reader, Position at, const char *name, Symbol symbol, 
     return true;
 }
 
-/* A static link would take the user's function for the library's own, without a word. */
-static bool check_not_built_in(Reader *reader, Position at, const char *name,
-                               const Table *library) {
-    const Symbol *other = library && !tn_is_stock_shape(name) ? tn_table_get(library, name) : NULL;
-    REQUIRE(reader, at, !other, "%s is already the %s of the built-in %s; choose another name",
-            name, other->role, other->op->schema.name);
-    return true;
-}
-
 bool tn_claim_names(Reader *reader, Operator *op, const Table *library, Table *symbols) {
     op->c_name = entry_point_name(reader->pool, op->schema.name);
     name_parameters(reader->pool, &op->schema);
     if (tn_has_entry_point(op))
-        TN_TRY(check_not_built_in(reader, op->at, op->c_name, library) &&
-               claim(reader, op->at, op->c_name, (Symbol){"entry point", NULL, op}, symbols));
+        TN_TRY(
+            claim(reader, op->at, op->c_name, (Symbol){"entry point", NULL, op}, library, symbols));
     if (op->shape)
-        TN_TRY(claim(reader, op->at, op->shape, (Symbol){"shape function", "", op}, symbols));
+        TN_TRY(
+            claim(reader, op->at, op->shape, (Symbol){"shape function", "", op}, library, symbols));
     Symbol symbol = {"kernel", signature_of(reader->pool, &op->schema), op};
     for (size_t i = 0; i < op->kernel_count; i++)
-        TN_TRY(claim(reader, op->kernels[i].at, op->kernels[i].name, symbol, symbols));
+        TN_TRY(claim(reader, op->kernels[i].at, op->kernels[i].name, symbol, library, symbols));
     return true;
 }
 

@@ -63,7 +63,7 @@ TnPlugin *tn_plugin_load(TnKernelContext *ctx, TnRegistry *registry, const char 
     void *library = open_library(ctx, path);
     if (library && register_files(ctx, registry, dlsym(library, "tn_plugin_index")))
         return library;
-    tn_fail_within(ctx, "plugin %s", path);
+    tn_fail_within(ctx, "plugin %.200s", path);
     tn_plugin_unload(library);
     return NULL;
 }

@@ -25,16 +25,22 @@ PYTHON_TOOLS := $(VENV) $(BUILD)/libtenon.so
 .PHONY: conformance record-cases check-python check-models bench-models train-digits lint-python
 
 conformance: $(PYTHON_TOOLS) ## hold every operator to PyTorch; ARGS="add 'log*'" picks some
-	$(RUN_MODULE) conformance $(ARGS)
+	@$(RUN_MODULE) conformance $(ARGS)
 
 record-cases: $(PYTHON_TOOLS) ## rebuild the conformance cases that `make check` replays
-	$(RUN_MODULE) conformance.subset
+	@$(RUN_MODULE) conformance.subset
 
 check-python: $(PYTHON_TOOLS) ## test the Python binding
-	$(RUN_MODULE) pytest --quiet tests/python $(ARGS)
+	@$(RUN_MODULE) pytest --quiet tests/python $(ARGS)
 
 check-models: $(PYTHON_TOOLS) ## export real models and compare Tenon's answers with PyTorch's
-	$(RUN_MODULE) zoo.check $(ARGS)
+	@$(RUN_MODULE) zoo.check $(ARGS)
+
+$(BUILD)/bench/time-runs: $(call objects,bench/models/time_runs.c) $(BUILD)/libtenon.a
+	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+
+bench-models: $(PYTHON_TOOLS) $(BUILD)/bench/time-runs ## time models beside other runtimes
+	@$(RUN_MODULE) models --timer $(BUILD)/bench/time-runs --json $(BUILD)/bench/models.json $(ARGS)
 
 train-digits: $(VENV) ## train and export the bundled model again
 	$(PYTHON) examples/digits/train.py

@@ -11,14 +11,11 @@ from .context import Context, KernelError, current
 from .library import (
     DTYPE_CODES,
     DTYPE_NAMES,
-    DYNAMIC_UNBOUND,
     NO_DTYPE,
     ArgumentFlags,
     TnArgument,
-    TnList,
     TnOutSpec,
     TnPlan,
-    TnTensor,
     TnValue,
     Type,
     lib,
@@ -88,15 +85,15 @@ class Operator:
         context, given = current(), self.bind(args, kwargs)
         boxes = (TnValue * len(given))()
         kept = self._box(boxes, given, range(len(given)))
-        if self._outs and not self.has_shape_function:
-            self._call_resizing_kernel(context, boxes, given, kept)
+        if not self.has_shape_function:
+            result = self._call_unplanned(context, boxes, given, kept)
         else:
             if any(_needs_shape(given[at]) for at in self._outs):
                 self._provide_outs(given, self._infer(context, boxes).outs)
                 kept += self._box(boxes, given, self._outs)
             result = self._call(context, boxes)
-            if self._schema.result != Type.NONE:
-                return values.unbox(result)
+        if self._schema.result != Type.NONE:
+            return values.unbox(result)
         returned = [given[at] for at in self._returned]
         return returned[0] if len(returned) == 1 else tuple(returned) or None
 
@@ -160,36 +157,26 @@ class Operator:
             pairs = zip(given[last] or [None] * len(specs), specs, strict=True)
             given[last] = [_provide(out, spec, for_torch) for out, spec in pairs]
 
-    def _call_resizing_kernel(
+    def _call_unplanned(
         self, context: Context, boxes: Any, given: list[Any], kept: list[Any]
-    ) -> None:
-        """Without a shape function, the kernel writes to outs that grow, which are then copied."""
+    ) -> TnValue:
+        """Without a shape function, a kernel may grow or repoint what it writes: copy that back."""
+        written = [at for at in self._returned if self.arguments[at].type == Type.TENSOR]
+        growing = [at for at in written if at in self._outs and _needs_shape(given[at])]
         key = lib.tn_key_dtype(ctypes.byref(self._schema), boxes)
         natural = DTYPE_CODES["float32"] if key == NO_DTYPE else key
-        grown = {at: TnTensor() for at in self._outs if self.arguments[at].type == Type.TENSOR}
-        no_elements = ctypes.c_int64(0)
-        empty = TnList(ctypes.addressof(no_elements), 1)
-        try:
-            for at, tensor in grown.items():
-                code = kept[at].dtype if kept[at] else natural
-                address = ctypes.addressof(tensor)
-                if _needs_shape(given[at]):
-                    made = lib.tn_tensor_allocate(
-                        context.address, address, code, empty, DYNAMIC_UNBOUND
-                    )
-                    context.check(made)
-                else:
-                    ctypes.memmove(address, ctypes.byref(kept[at]), ctypes.sizeof(tensor))
-                boxes[at].tag, boxes[at].integer = Type.TENSOR, address
-            self._call(context, boxes)
-            for at, tensor in grown.items():
-                if _needs_shape(given[at]) or tensor.data != kept[at].data:
-                    spec = OutSpec(DTYPE_NAMES[tensor.dtype], tensor.sizes[: tensor.rank], None)
-                    out = _provide(given[at], spec, _wants_torch(given))
-                    given[at] = tensors.copy_into(context, out, tensor)
-        finally:
-            for tensor in grown.values():
-                lib.tn_tensor_release(ctypes.byref(tensor))
+        for at in growing:
+            kept[at] = tensors.growable(context, kept[at].dtype if kept[at] else natural)
+            boxes[at].tag, boxes[at].integer = Type.TENSOR, ctypes.addressof(kept[at])
+        places = {at: kept[at].data for at in written if kept[at]}
+        result = self._call(context, boxes)
+        for at, place in places.items():
+            if at in growing or kept[at].data != place:
+                tensor = kept[at]
+                spec = OutSpec(DTYPE_NAMES[tensor.dtype], tuple(tensor.sizes[: tensor.rank]), None)
+                out = _provide(given[at], spec, _wants_torch(given))
+                given[at] = tensors.copy_into(context, out, tensor)
+        return result
 
 
 def _needs_shape(out: Any) -> bool:
@@ -213,7 +200,7 @@ def _out_spec(spec: TnOutSpec) -> OutSpec:
 def _provide(out: Array | None, spec: OutSpec, for_torch: bool) -> Array:
     if out is None:
         return tensors.allocate(DTYPE_CODES[spec.dtype], spec.shape, spec.strides, for_torch)
-    if _needs_shape(out) and tuple(out.shape) != tuple(spec.shape):
+    if _needs_shape(out) and out.shape != spec.shape:
         fitting = tensors.allocate(tensors.dtype_code(out.dtype), spec.shape, spec.strides, True)
         out.set_(fitting)
     return out

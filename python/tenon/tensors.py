@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from .context import Context
-from .library import DTYPE_CODES, DTYPE_NAMES, MAX_RANK, TnTensor, lib
+from .context import Context, release_with
+from .library import DTYPE_CODES, DTYPE_NAMES, DYNAMIC_UNBOUND, MAX_RANK, TnList, TnTensor, lib
 
 Array = Any  # a NumPy array or a torch tensor
 
@@ -114,6 +114,17 @@ def allocate(
     extent = 1 + sum((size - 1) * step for size, step in zip(sizes, strides, strict=True))
     steps = [step * dtype.itemsize for step in strides]
     return np.ndarray(sizes, dtype, np.empty(extent, dtype), 0, steps)
+
+
+def growable(context: Context, code: int) -> TnTensor:
+    """An empty tensor that grows on the C heap, and frees that when it is collected."""
+    tensor, size = TnTensor(), ctypes.c_int64(0)
+    sizes = TnList(ctypes.addressof(size), 1)
+    address = ctypes.addressof(tensor)
+    context.check(lib.tn_tensor_allocate(context.address, address, code, sizes, DYNAMIC_UNBOUND))
+    view = TnTensor.from_address(address)
+    release_with(view, lib.tn_tensor_release, ctypes.byref(tensor))
+    return view
 
 
 def copy_into(context: Context, array: Array, tensor: TnTensor) -> Array:

@@ -77,7 +77,8 @@ def judge_values(oracle: Oracle, index: int, actual: torch.Tensor, *answers: tor
     quick = tolerance(rule_of(oracle.case.operator), dtype, largest_finite(answers[0]))
     if not far_from(actual, answers[0], quick).any():
         return
-    if oracle.precise and oracle.precise[index].shape == actual.shape:
+    inexact = oracle.results[index].is_floating_point() or oracle.results[index].is_complex()
+    if inexact and oracle.precise and oracle.precise[index].shape == actual.shape:
         answers += (oracle.precise[index],)
     allowed = full_tolerance(oracle, index, dtype)
     wrong = np.all([far_from(actual, each, allowed) for each in answers], axis=0)

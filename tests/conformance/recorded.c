@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tenon/view.h"
+
 typedef enum Contents { NO_CONTENTS, STORED, NUMBER, RANDOM } Contents;
 
 static void read_bytes(Recording *recording, void *to, size_t size) {
@@ -35,10 +37,14 @@ static const char *read_text(Recording *recording) {
     return text;
 }
 
+static void *reserve(TnFixture *owner, size_t size) {
+    return tn_test_out(owner, TN_UINT8, TN_INTS((int64_t)size), TN_STATIC)->data;
+}
+
 /* Reads a list's length and returns room for its items. */
 static void *start_list(Recording *recording, TnFixture *owner, size_t item_size, size_t *count) {
     *count = (size_t)read_integer(recording);
-    return tn_test_out(owner, TN_UINT8, TN_INTS((int64_t)(*count * item_size)), TN_STATIC)->data;
+    return reserve(owner, *count * item_size);
 }
 
 static TnIntList read_ints(Recording *recording, TnFixture *owner) {
@@ -68,13 +74,15 @@ static TnTensor *read_tensor(Recording *recording, TnFixture *owner) {
     Contents contents = (Contents)read_integer(recording);
     TnDtype dtype = (TnDtype)read_integer(recording);
     TnIntList sizes = read_ints(recording, owner);
+    /* A view, since a primitive may point it at other memory. */
+    TnTensor *tensor = reserve(owner, sizeof *tensor);
     if (contents == RANDOM) {
         double low = read_real(recording);
-        return tn_test_random(owner, dtype, sizes, low, read_real(recording));
+        *tensor = tn_view(tn_test_random(owner, dtype, sizes, low, read_real(recording)));
+    } else {
+        *tensor = tn_view(tn_test_out(owner, dtype, sizes, TN_STATIC));
+        read_bytes(recording, tensor->data, contents == NO_CONTENTS ? 0 : tn_nbytes(tensor));
     }
-    TnTensor *tensor = tn_test_out(owner, dtype, sizes, TN_STATIC);
-    if (contents != NO_CONTENTS)
-        read_bytes(recording, tensor->data, tn_nbytes(tensor));
     tensor->is_number = contents == NUMBER;
     return tensor;
 }

@@ -22,8 +22,8 @@ from .overloads import base_name, functional
 THREADS = 3
 MIN_THREADED_ELEMENTS = 512
 
-# Their answer depends on the input's strides.
-READS_STRIDES = frozenset({"as_strided_copy", "et_view"})
+# Their answer, or whether they have one, depends on the input's strides.
+READS_STRIDES = frozenset({"as_strided_copy", "et_view", "et_copy_index"})
 
 
 @cache

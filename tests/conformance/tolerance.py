@@ -1,6 +1,6 @@
 """How far a result may be from PyTorch's. This is the only place that says so.
 
-An element passes if it is close to PyTorch's own answer or to its float64 answer, since PyTorch is
+A float passes if it is close to PyTorch's own answer or to its float64 answer, since PyTorch is
 sometimes the less exact. Integers and bools must be equal, and NaN matches NaN. For floats, where
 one unit is the dtype's epsilon times the expected magnitude:
 

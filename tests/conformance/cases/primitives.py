@@ -123,10 +123,14 @@ def items(operator):
 
 @primitives("et_view.default")
 def views(operator):
+    def reshaped(source, size, out):
+        out.copy_(source.reshape(size))
+
     for dtype, size in product(REALS, ([24], [4, -1], [1, 6, 2, 2])):
-        yield call(values(2, 3, 4, dtype=dtype), size, reference=torch.reshape)
-    yield call(values(2, 3), [4, -1], refused="")
-    yield call(values(2, 3), [-1, -1], refused="")
+        source = values(2, 3, 4, dtype=dtype)
+        yield call(source, size, torch.zeros_like(source.reshape(size)), reference=reshaped)
+    yield call(values(2, 3), [4, -1], values(6), refused="")
+    yield call(values(2, 3), [-1, -1], values(6), refused="")
 
 
 @primitives("et_copy_index.tensor")

@@ -1,0 +1,136 @@
+"""The runtimes: the file that each needs, how it is exported, and how it is loaded and run."""
+
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zoo import catalogue
+
+if TYPE_CHECKING:
+    from zoo.subject import Subject
+
+Run = Callable[..., Any]
+
+
+class Peer:
+    title: str
+    file_name: str
+    modules: tuple[str, ...]
+
+    def path(self, model: str) -> Path:
+        return catalogue.CACHE / model / self.file_name
+
+    def export(self, subject: "Subject", path: Path) -> None:
+        raise NotImplementedError
+
+    def prepare(self, path: Path) -> None:
+        """Imports what load() needs, so that importing is neither timed nor counted as memory."""
+        for module in self.modules:
+            importlib.import_module(module)
+
+    def load(self, path: Path, threads: int) -> Run:
+        """A function from the inputs, as convert() gives them, to a sequence of outputs."""
+        raise NotImplementedError
+
+    def convert(self, array: Any) -> Any:
+        return array
+
+
+class Tenon(Peer):
+    file_name = "model.pte"
+    modules = ("tenon",)
+
+    def __init__(self, title: str, precision: str) -> None:
+        self.title, self.precision = title, precision
+
+    def load(self, path: Path, threads: int) -> Run:
+        import tenon
+
+        tenon.set_num_threads(threads)
+        return tenon.load(path, precision=self.precision).run
+
+
+class OnnxRuntime(Peer):
+    """Its graph cannot write back a key-value cache, so it is spared that part of decoding."""
+
+    title = "ONNX Runtime"
+    file_name = "model.onnx"
+    modules = ("onnxruntime",)
+
+    def export(self, subject: "Subject", path: Path) -> None:
+        import torch
+
+        options = {"dynamic_shapes": subject.dynamic_shapes, "verbose": False}
+        program = torch.onnx.export(subject.module, subject.calls[0], **options)
+        path.write_bytes(program.model_proto.SerializeToString())
+
+    def load(self, path: Path, threads: int) -> Run:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        names = [each.name for each in session.get_inputs()]
+        return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
+
+
+class TorchPeer(Peer):
+    def convert(self, array: Any) -> Any:
+        import torch
+
+        return torch.from_numpy(array)
+
+
+class Xnnpack(TorchPeer):
+    title = "ExecuTorch + XNNPACK"
+    file_name = "xnnpack.pte"
+    modules = ("executorch.extension.pybindings.portable_lib",)
+
+    def export(self, subject: "Subject", path: Path) -> None:
+        from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+
+        from zoo.export import to_program
+
+        path.write_bytes(to_program(subject, [XnnpackPartitioner()]))
+
+    def load(self, path: Path, threads: int) -> Run:
+        import torch
+        from executorch.extension.pybindings import portable_lib
+
+        torch.set_num_threads(threads)
+        portable_lib._unsafe_reset_threadpool(threads)
+        module = portable_lib._load_for_executorch(str(path))
+        return lambda *inputs: module.forward(inputs)
+
+
+class Eager(TorchPeer):
+    title = "PyTorch eager"
+    file_name = "module.pt"
+
+    def export(self, subject: "Subject", path: Path) -> None:
+        import torch
+
+        torch.save(subject.module, path)
+
+    def prepare(self, path: Path) -> None:
+        import torch
+
+        for name in torch.serialization.get_unsafe_globals_in_checkpoint(path):
+            importlib.import_module(name.rpartition(".")[0])
+
+    def load(self, path: Path, threads: int) -> Run:
+        import torch
+
+        torch.set_num_threads(threads)
+        module = torch.load(path, weights_only=False)  # written by export() above
+        run: Run = torch.inference_mode()(lambda *inputs: [module(*inputs)])
+        return run
+
+
+OURS: dict[str, Peer] = {
+    "tenon": Tenon("Tenon", "exact"),
+    "tenon-bf16": Tenon("Tenon, bfloat16", "bf16"),
+}
+RIVALS: dict[str, Peer] = {"onnxruntime": OnnxRuntime(), "xnnpack": Xnnpack(), "eager": Eager()}
+PEERS = OURS | RIVALS

@@ -25,6 +25,18 @@ TN_INLINE __m128i pack_halves(Register lanes) {
     return _mm_packus_epi32(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1));
 }
 
+TN_INLINE __m128i load_byte_register(const void *from, size_t count) {
+    int64_t word = 0;
+    memcpy(&word, from, count);
+    return _mm_cvtsi64_si128(word);
+}
+
+TN_INLINE void store_low_bytes(void *to, Register words, size_t count) {
+    __m128i halves = pack_halves(words & _mm256_set1_epi32(UINT8_MAX));
+    int64_t word = _mm_cvtsi128_si64(_mm_packus_epi16(halves, halves));
+    memcpy(to, &word, count);
+}
+
 #if ELEM_BYTES >= 4
 TN_INLINE Register first_words(size_t count) {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count * (ELEM_BYTES / 4)),
@@ -42,9 +54,7 @@ TN_INLINE void vec_store_part(Elem *to, Vec v, size_t count) {
 
 #define HAS_BOOLS
 TN_INLINE Mask vec_load_bools(const uint8_t *from, size_t count) {
-    int64_t word = 0;
-    memcpy(&word, from, count);
-    __m128i bytes = _mm_cvtsi64_si128(word);
+    __m128i bytes = load_byte_register(from, count);
     return (Mask)(LANES == 8 ? _mm256_cvtepu8_epi32(bytes) : _mm256_cvtepu8_epi64(bytes)) > 0;
 }
 

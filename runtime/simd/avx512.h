@@ -73,4 +73,12 @@ TN_INLINE __m256i pack_halves(Register lanes) {
     return _mm512_cvtepi32_epi16(lanes);
 }
 
+TN_INLINE __m128i load_byte_register(const void *from, size_t count) {
+    return _mm_maskz_loadu_epi8((__mmask16)first_bits(count), from);
+}
+
+TN_INLINE void store_low_bytes(void *to, Register words, size_t count) {
+    _mm_mask_storeu_epi8(to, (__mmask16)first_bits(count), _mm512_cvtepi32_epi8(words));
+}
+
 #include "runtime/simd/x86.h"

@@ -121,3 +121,30 @@ TN_INLINE void vec_store_bfloat16(uint16_t *to, Vec v, size_t count) {
                      count);
 }
 #endif
+
+#if defined(TN_ELEM_i32) && !defined(HAS_SHORT_INTEGERS)
+/* Between lanes and `count` shorter integers, for count <= LANES. Storing wraps. */
+TN_INLINE Vec vec_load_int16(const int16_t *from, size_t count) {
+    Vec v = {0};
+    for (size_t i = 0; i < count; i++)
+        v[i] = from[i];
+    return v;
+}
+
+TN_INLINE Vec vec_load_int8(const int8_t *from, size_t count) {
+    Vec v = {0};
+    for (size_t i = 0; i < count; i++)
+        v[i] = from[i];
+    return v;
+}
+
+TN_INLINE void vec_store_int16(int16_t *to, Vec v, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        to[i] = (int16_t)v[i];
+}
+
+TN_INLINE void vec_store_int8(int8_t *to, Vec v, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        to[i] = (int8_t)v[i];
+}
+#endif

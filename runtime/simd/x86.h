@@ -73,3 +73,22 @@ TN_INLINE void vec_store_float16(uint16_t *to, Vec v, size_t count) {
     store_half_register(to, X86(cvtps_ph)(v, _MM_FROUND_TO_NEAREST_INT), count);
 }
 #endif
+
+#ifdef TN_ELEM_i32
+#define HAS_SHORT_INTEGERS
+TN_INLINE Vec vec_load_int16(const int16_t *from, size_t count) {
+    return (Vec)X86(cvtepi16_epi32)(load_half_register((const uint16_t *)from, count));
+}
+
+TN_INLINE Vec vec_load_int8(const int8_t *from, size_t count) {
+    return (Vec)X86(cvtepi8_epi32)(load_byte_register(from, count));
+}
+
+TN_INLINE void vec_store_int16(int16_t *to, Vec v, size_t count) {
+    store_half_register((uint16_t *)to, pack_halves((Register)(v & UINT16_MAX)), count);
+}
+
+TN_INLINE void vec_store_int8(int8_t *to, Vec v, size_t count) {
+    store_low_bytes(to, (Register)v, count);
+}
+#endif

@@ -10,20 +10,23 @@ static bool is_new(const Emitter *emitter, Table *declared, const char *name) {
     return true;
 }
 
+static void emit_prototype(FILE *out, const char *prefix, const char *name, const Schema *schema) {
+    Pool pieces = {0};
+    fprintf(out, "%s\n", tn_c_prototype(&pieces, prefix, name, schema, ";"));
+    tn_pool_release(&pieces);
+}
+
 static void emit_entry_point(const Emitter *emitter, const Operator *op) {
-    fprintf(emitter->out, "\n%s\n%s\n", tn_c_comment(emitter->pool, op->schema.text),
-            tn_c_prototype(emitter->pool, "TN_API ", op->c_name, &op->schema, ";"));
+    fprintf(emitter->out, "\n%s\n", tn_c_comment(emitter->pool, op->schema.text));
+    emit_prototype(emitter->out, "TN_API ", op->c_name, &op->schema);
 }
 
 static void emit_implementation(const Emitter *emitter, const Operator *op, Table *declared) {
     if (op->shape && !tn_is_stock_shape(op->shape) && is_new(emitter, declared, op->shape))
         fprintf(emitter->out, "TnShapeFunction %s;\n", op->shape);
-    for (size_t i = 0; i < op->kernel_count; i++) {
-        const char *name = op->kernels[i].name;
-        if (is_new(emitter, declared, name))
-            fprintf(emitter->out, "%s\n",
-                    tn_c_prototype(emitter->pool, "", name, &op->schema, ";"));
-    }
+    for (size_t i = 0; i < op->kernel_count; i++)
+        if (is_new(emitter, declared, op->kernels[i].name))
+            emit_prototype(emitter->out, "", op->kernels[i].name, &op->schema);
 }
 
 void tn_emit_header(const Emitter *emitter) {

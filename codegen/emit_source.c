@@ -17,7 +17,8 @@ static const char *const kernel_flags[] = {"TN_KERNEL_STRIDED", "TN_KERNEL_MIXED
                                            "TN_KERNEL_ALIASED", "TN_KERNEL_OVERRIDE"};
 
 typedef struct Source {
-    Pool *pool;
+    Pool *pool;    /* for pieces of text; emptied after each operator */
+    Pool *lasting; /* for the tables */
     FILE *out;
     Table *symbols;
     Table definitions;  /* their names, by their text, so that each is written once */
@@ -32,8 +33,9 @@ static const char *define(Source *source, const char *before, const char *stem, 
     const char *key = tn_pool_format(source->pool, "%s%s", before, after);
     const char *name = tn_table_get(&source->definitions, key);
     if (!name) {
-        name = tn_claim_private_name(source->pool, source->symbols, stem, suffix);
-        tn_table_put(source->pool, &source->definitions, key, name);
+        name = tn_claim_private_name(source->lasting, source->symbols, stem, suffix);
+        key = tn_pool_string(source->lasting, key, strlen(key));
+        tn_table_put(source->lasting, &source->definitions, key, name);
         fprintf(source->out, "%s%s%s\n", before, name, after);
     }
     return name;
@@ -172,7 +174,7 @@ static void emit_operator(Source *source, const Operator *op) {
 static void emit_registration(Source *source, const Emitter *emitter) {
     const char *table = "NULL";
     if (source->kernel_count > 0) {
-        table = tn_claim_private_name(source->pool, source->symbols, "tn_file", "kernels");
+        table = tn_claim_private_name(source->lasting, source->symbols, "tn_file", "kernels");
         fprintf(source->out, "\nstatic const TnKernel *const %s[] = {\n", table);
         for (size_t i = 0; i < source->kernel_count; i++)
             fprintf(source->out, "    &%s,\n", source->kernels[i]);
@@ -188,18 +190,22 @@ static void emit_registration(Source *source, const Emitter *emitter) {
 
 void tn_emit_source(const Emitter *emitter) {
     OperatorFile *file = emitter->file;
-    Source source = {.pool = emitter->pool, .out = emitter->out, .symbols = &file->symbols};
+    Pool pieces = {0};
+    Source source = {
+        .pool = &pieces, .lasting = emitter->pool, .out = emitter->out, .symbols = &file->symbols};
     size_t total = 0;
     for (size_t i = 0; i < file->count; i++)
         total += file->operators[i].kernel_count;
-    source.kernels = tn_pool_array(source.pool, total, sizeof *source.kernels);
+    source.kernels = tn_pool_array(source.lasting, total, sizeof *source.kernels);
 
     fprintf(source.out, "#include \"%s.h\"\n\n#include \"tenon/%s.h\"\n\n", emitter->stem,
             file->is_library ? "registry" : "plugin");
     if (total > 0)
         source.origin = define_string(&source, "tn_file", "name", emitter->source);
-    for (size_t i = 0; i < file->count; i++)
+    for (size_t i = 0; i < file->count; i++) {
         if (file->operators[i].kernel_count > 0)
             emit_operator(&source, &file->operators[i]);
+        tn_pool_release(&pieces);
+    }
     emit_registration(&source, emitter);
 }

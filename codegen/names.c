@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "codegen/c_text.h"
 #include "codegen/c_types.h"
 #include "codegen/limits.h"
 
@@ -103,10 +104,10 @@ static void name_parameters(Pool *pool, Schema *schema) {
 }
 
 static const char *signature_of(Pool *pool, const Schema *schema) {
-    const char *text = tn_c_result(schema->result)->type;
+    const char *types[TN_MAX_ARGS];
     for (int i = 0; i < schema->arg_count; i++)
-        text = tn_pool_format(pool, "%s,%s", text, tn_c_type(&schema->args[i]).type);
-    return text;
+        types[i] = tn_c_type(&schema->args[i]).type;
+    return tn_c_list(pool, "", types, (size_t)schema->arg_count, tn_c_result(schema->result)->type);
 }
 
 /* A static link would take the user's function for the library's own, without a word. */

@@ -10,7 +10,7 @@
 #define uthash_free(memory, size) ((void)0)
 #include <uthash.h>
 
-enum { BLOCK_SIZE = 1 << 16 };
+enum { BLOCK_SIZE = 1 << 14 };
 
 typedef struct PoolBlock {
     struct PoolBlock *next;

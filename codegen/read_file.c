@@ -86,14 +86,15 @@ static void add_entry(Reader *reader, const Node *entry, const OperatorFile *bui
 static bool add_entries(Reader *reader, const Node *documents, const OperatorFile *builtins,
                         OperatorFile *file) {
     size_t total = 0;
+    bool has_list = false;
     for (size_t i = 0; i < documents->count; i++) {
         const Node *root = documents->items[i];
         REQUIRE(reader, root->at, root->kind == NODE_LIST || root->kind == NODE_NULL,
                 "the file must be a list of entries, each starting with '- func:' or '- op:'");
         total += root->count;
+        has_list |= root->kind == NODE_LIST;
     }
-    if (total == 0)
-        tn_report_warning(reader, documents->at, "the file declares no operators");
+    REQUIRE(reader, documents->at, has_list, "the file is empty; `[]` declares no operators");
     file->operators = tn_pool_array(reader->pool, total, sizeof(Operator));
     for (size_t i = 0; i < documents->count; i++)
         for (size_t j = 0; j < documents->items[i]->count && may_go_on(reader); j++)

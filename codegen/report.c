@@ -7,17 +7,17 @@
 #include "codegen/limits.h"
 #include "runtime/spelling.h"
 
-/* Messages quote the file, whose control characters must not reach a terminal. */
+/* Messages quote the file: escapes show what is invisible there, and keep a terminal safe. */
 __attribute__((format(printf, 4, 0))) static void
 report(const Reader *reader, Position at, const char *label, const char *format, va_list values) {
     if (!reader->messages)
         return;
     char cause[1024];
     vsnprintf(cause, sizeof cause, format, values);
-    for (char *c = cause; *c; c++)
-        if (*c < ' ' || *c > '~')
-            *c = '?';
-    fprintf(reader->messages, "%s:%u:%u: %s%s\n", reader->path, at.line, at.column, label, cause);
+    fprintf(reader->messages, "%s:%u:%u: %s", reader->path, at.line, at.column, label);
+    for (const char *c = cause; *c; c++)
+        fprintf(reader->messages, *c >= ' ' && *c <= '~' ? "%c" : "\\x%02x", (unsigned char)*c);
+    fputc('\n', reader->messages);
 }
 
 bool tn_report_error(Reader *reader, Position at, const char *format, ...) {

@@ -153,7 +153,8 @@ START_TEST(every_faulty_entry_is_reported) {
 END_TEST
 
 START_TEST(messages_carry_no_control_characters) {
-    assert_mistake("- \"\\e[2J\\n\": 1", "unknown key '?[2J'");
+    assert_mistake("- \"\\e[2J\\n\": 1", "unknown key '\\x1b[2J'");
+    assert_mistake("- func: f()\xc2\xa0-> ()", "1:9: expected '->' before '\\xc2\\xa0->");
 }
 END_TEST
 

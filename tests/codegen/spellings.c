@@ -53,9 +53,9 @@ START_TEST(windows_files) {
 }
 END_TEST
 
-START_TEST(an_empty_file_registers_nothing) {
-    ASSERT_HAS(source_of("# later\n"), "tn_registry_add(ctx, registry, NULL, 0)");
-    ASSERT_HAS(run_generator("")->messages, "my.yaml:1:1: warning: the file declares no operators");
+START_TEST(only_an_empty_list_registers_nothing) {
+    ASSERT_HAS(source_of("[]"), "tn_registry_add(ctx, registry, NULL, 0)");
+    assert_mistake("# later\n", "my.yaml:1:1: the file is empty");
 }
 END_TEST
 
@@ -88,5 +88,6 @@ START_TEST(identical_data_is_written_once) {
 }
 END_TEST
 
-TN_SUITE(yaml_styles, windows_files, an_empty_file_registers_nothing, the_file_names_the_output,
-         only_the_library_is_tn_register_ops, identical_data_is_written_once)
+TN_SUITE(yaml_styles, windows_files, only_an_empty_list_registers_nothing,
+         the_file_names_the_output, only_the_library_is_tn_register_ops,
+         identical_data_is_written_once)

@@ -25,6 +25,18 @@ DIFFERENCES: list[Difference] = [
     # Reductions
     # Matrix products and convolution
     # Pooling and resampling
+    Difference(
+        "adaptive_avg_pool1d.out _adaptive_avg_pool2d.out",
+        "refused",
+        "PyTorch skips its check of the dtype for an empty batch.",
+        lambda case, _: case.arguments["self"].numel() == 0,
+    ),
+    Difference(
+        "_adaptive_avg_pool2d.out",
+        "accepted",
+        "ExecuTorch takes int64.",
+        lambda _, text: "not implemented for 'Long'" in text,
+    ),
 ]
 
 # Outs whose contents PyTorch leaves to whichever of its code paths runs.

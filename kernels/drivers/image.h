@@ -1,0 +1,45 @@
+/*
+ * Images: tensors of [batch,] channels and one to three spatial dimensions. Their drivers work on
+ * two dense layouts, planar and channels-last, and reach any other through a copy in scratch.
+ */
+#ifndef TENON_KERNELS_DRIVERS_IMAGE_H
+#define TENON_KERNELS_DRIVERS_IMAGE_H
+
+#include "tenon/kernel.h"
+
+typedef struct TnImageLayout {
+    int channel_dim;
+    bool channels_last;
+} TnImageLayout;
+
+/* The dense layout that is nearest to the strides of `image`. */
+TnImageLayout tn_image_layout(const TnTensor *image, int spatial_dims);
+
+/* Dense images are [planes][pixels][depth], where depth is 1 unless channels come last. */
+static inline int64_t tn_image_planes(const TnTensor *image, TnImageLayout layout) {
+    return tn_size_between(image, 0, layout.channel_dim + !layout.channels_last);
+}
+static inline int64_t tn_pixel_length(const TnTensor *image, TnImageLayout layout) {
+    return layout.channels_last ? image->sizes[layout.channel_dim] : 1;
+}
+
+/* Makes `dense` an image like `image` in scratch, with no contents yet. */
+bool tn_scratch_image(TnKernelContext *ctx, const TnTensor *image, TnDtype dtype,
+                      TnImageLayout layout, TnTensor *dense);
+
+/* Makes `dense` show `image` in `layout`: the same data if it can, and else a copy. */
+bool tn_read_image(TnKernelContext *ctx, const TnTensor *image, TnImageLayout layout,
+                   TnTensor *dense);
+
+/* The same for an out, with no copy. End with tn_copy(), which is free if the data is the same. */
+bool tn_write_image(TnKernelContext *ctx, const TnTensor *out, TnImageLayout layout,
+                    TnTensor *dense);
+
+/* Accounts for tn_read_image(). */
+void tn_plan_image(TnPlan *plan, const TnTensor *image, TnImageLayout layout);
+
+/* Describes out number `index`, asks for `layout`, and accounts for tn_write_image(). */
+bool tn_plan_image_out(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, size_t index,
+                       TnDtype dtype, TnIntList sizes, TnImageLayout layout);
+
+#endif

@@ -1,0 +1,386 @@
+/*
+ * The window driver. A block of output rows goes through one pass for each axis, outermost first,
+ * between two buffers that stay in cache. Every pass runs vectors across its axis; where pixels
+ * are too short for that, the last pass works on the block's transpose.
+ */
+#include "kernels/drivers/window.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "runtime/arithmetic.h"
+#include "runtime/loops.h"
+#include "runtime/walk.h"
+
+TN_NUMBER_LOOPS(const TnWindowLoops, window);
+
+enum { DEPTH, HEIGHT, WIDTH };
+
+enum {
+    BLOCK_ELEMENTS = 4 * TN_BLOCK,
+    SHORT_PIXEL = 8,                 /* shorter ones are transposed */
+    TRANSPOSED_ROWS = TN_BLOCK / 64, /* in multiples of this many rows */
+    GRAIN_ELEMENTS = 32 * 1024
+};
+
+typedef struct Table {
+    const TnWindow *windows;
+    const char *weights;
+    int fraction_bits;
+} Table;
+
+typedef struct Job {
+    TnWindowKind kind;
+    TnDtype dtype, compute;
+    TnImageLayout layout;
+    TnAxis axes[TN_MAX_AXES];
+    int last_axis; /* that has a rule, or -1 */
+    int64_t planes, pixel;
+    bool transposes;
+
+    /* A block's outputs: it takes several of one only if it takes all of the next. */
+    int64_t block_planes, block_depth, block_height;
+    size_t buffer_size;
+
+    TnIsa isa;
+    Table tables[TN_MAX_AXES];
+    char *input, *out, *indices, *buffers;
+} Job;
+
+typedef struct Range {
+    int64_t begin, count;
+} Range;
+
+/* A block on its way through the passes. */
+typedef struct Stage {
+    char *values, *positions;
+    char *spare, *other; /* buffers that hold values, then positions */
+} Stage;
+
+static int64_t times(int64_t a, int64_t b) {
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+static int64_t taps_of(const TnAxis *axis) {
+    return tn_min(axis->reach, axis->in_size);
+}
+
+/* A bound on the inputs that `count` windows in a row need. */
+static int64_t span_of(const TnAxis *axis, int64_t count) {
+    int64_t advance = times(count - 1, axis->advance);
+    if (count == axis->out_size || advance >= axis->in_size - taps_of(axis))
+        return axis->in_size;
+    return advance + axis->reach;
+}
+
+static int64_t rows_per_block(const Job *job, int threads) {
+    const TnAxis *axes = job->axes;
+    int64_t row = tn_max(axes[WIDTH].in_size, axes[WIDTH].out_size) * job->pixel;
+    if (job->dtype != job->compute || axes[DEPTH].rule)
+        row = times(row, tn_ceil_div(axes[HEIGHT].in_size, axes[HEIGHT].out_size));
+    int64_t rows = tn_max(BLOCK_ELEMENTS / row, 1);
+    if (threads > 1)
+        rows = tn_min(
+            rows, tn_ceil_div(job->planes * axes[DEPTH].out_size * axes[HEIGHT].out_size, threads));
+    return job->transposes ? tn_round_up(rows, TRANSPOSED_ROWS) : rows;
+}
+
+static void choose_blocks(Job *job, int threads) {
+    const TnAxis *depth = &job->axes[DEPTH], *height = &job->axes[HEIGHT];
+    const TnAxis *width = &job->axes[WIDTH];
+    int64_t rows = rows_per_block(job, threads);
+    job->block_height = height->out_size < 2 * rows ? height->out_size : rows;
+    int64_t slabs = tn_max(rows / height->out_size, 1);
+    job->block_depth = tn_min(depth->out_size, slabs);
+    job->block_planes = tn_min(job->planes, tn_max(slabs / depth->out_size, 1));
+
+    int64_t row = width->in_size * job->pixel, slab = span_of(height, job->block_height) * row;
+    int64_t most =
+        times(job->block_depth * job->block_height, tn_max(row, width->out_size * job->pixel));
+    if (depth->rule)
+        most = tn_max(most, times(job->block_depth, slab));
+    if (job->dtype != job->compute)
+        most = tn_max(most, span_of(depth, job->block_depth) * slab);
+    size_t bytes = tn_saturating_bytes(times(most, job->block_planes), tn_dtype_size(job->compute));
+    job->buffer_size = tn_saturating_align(bytes, TN_ALIGNMENT);
+}
+
+/* For a result that is not empty. */
+static void describe(Job *job, const TnKernelContext *ctx, const TnWindowing *windowing,
+                     const TnTensor *input) {
+    job->kind = windowing->kind;
+    job->dtype = input->dtype;
+    job->compute = windowing->compute;
+    job->isa = ctx->isa;
+    job->layout = tn_image_layout(input, windowing->axis_count);
+    job->planes = tn_image_planes(input, job->layout);
+    job->pixel = tn_pixel_length(input, job->layout);
+    job->last_axis = -1;
+    for (int i = 0, given = windowing->axis_count - TN_MAX_AXES; i < TN_MAX_AXES; i++, given++) {
+        int64_t size = given < 0 ? 1 : windowing->axes[given].in_size;
+        if (given >= 0 && windowing->axes[given].rule)
+            job->axes[job->last_axis = i] = windowing->axes[given];
+        else
+            job->axes[i] = (TnAxis){NULL, size, size, .step = 1, .advance = 1, .reach = 1};
+    }
+    job->transposes = job->last_axis == WIDTH && job->pixel < SHORT_PIXEL;
+    choose_blocks(job, tn_thread_count(ctx));
+}
+
+static int buffers_per_worker(const Job *job) {
+    return job->kind == TN_WINDOW_ARGMAX ? 4 : 2;
+}
+
+TnShape tn_windowed_shape(const TnWindowing *windowing, const TnTensor *input) {
+    TnShape shape = {input->rank};
+    for (int dim = 0, axis = windowing->axis_count - input->rank; dim < input->rank; dim++, axis++)
+        shape.sizes[dim] = axis < 0 ? input->sizes[dim] : windowing->axes[axis].out_size;
+    return shape;
+}
+
+static bool is_empty(const TnShape *shape) {
+    for (int dim = 0; dim < shape->rank; dim++)
+        if (shape->sizes[dim] == 0)
+            return true;
+    return false;
+}
+
+bool tn_plan_windows(TnKernelContext *ctx, const TnValue *args, TnPlan *plan,
+                     const TnWindowing *windowing, const TnTensor *input) {
+    TnImageLayout layout = tn_image_layout(input, windowing->axis_count);
+    TnShape shape = tn_windowed_shape(windowing, input);
+    for (size_t i = 0; i < plan->count; i++)
+        TN_TRY(tn_plan_image_out(ctx, args, plan, i, i == 0 ? input->dtype : TN_INT64,
+                                 tn_shape_sizes(&shape), layout));
+    if (is_empty(&shape) || tn_numel(input) == 0)
+        return true;
+    Job job;
+    describe(&job, ctx, windowing, input);
+    tn_plan_image(plan, input, layout);
+    tn_plan_scratch(plan, tn_thread_count(ctx) * buffers_per_worker(&job), job.buffer_size);
+    for (const TnAxis *axis = job.axes; axis < job.axes + TN_MAX_AXES; axis++) {
+        if (axis->rule)
+            tn_plan_scratch(plan, axis->out_size, sizeof(TnWindow));
+        if (axis->rule && job.kind == TN_WINDOW_WEIGHTED)
+            tn_plan_scratch(plan, times(axis->out_size, taps_of(axis)), 2 * sizeof(double));
+    }
+    return true;
+}
+
+/* Scales weights to whole numbers with as many fraction bits as int16 allows, as PyTorch does. */
+static int to_fixed_point(double *weights, int64_t count) {
+    enum { MOST_BITS = 22 };
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++)
+        largest = weights[i] > largest ? weights[i] : largest;
+    int bits = 0;
+    while (bits < MOST_BITS && largest * (2 << bits) + 0.5 < INT16_MAX + 1)
+        bits++;
+    for (int64_t i = 0; i < count; i++)
+        weights[i] = weights[i] * (1 << bits) + copysign(0.5, weights[i]);
+    return bits;
+}
+
+static bool tabulate(TnKernelContext *ctx, const Job *job, const TnAxis *axis, Table *table) {
+    int64_t taps = taps_of(axis), count = times(axis->out_size, taps);
+    TnWindow *windows = tn_scratch(ctx, tn_saturating_bytes(axis->out_size, sizeof *windows));
+    double *weights = NULL;
+    TN_TRY(windows);
+    if (job->kind == TN_WINDOW_WEIGHTED) {
+        TN_TRY(weights = tn_scratch(ctx, tn_saturating_bytes(count, 2 * sizeof *weights)));
+        memset(weights, 0, (size_t)count * sizeof *weights);
+    }
+    for (int64_t i = 0; i < axis->out_size; i++)
+        windows[i] = axis->rule(axis, i, weights ? weights + i * taps : NULL);
+    *table = (Table){windows};
+    if (weights) {
+        table->fraction_bits = job->compute == TN_INT32 ? to_fixed_point(weights, count) : 0;
+        table->weights = (const char *)(weights + count);
+        tn_cast(ctx->isa, weights + count, job->compute, weights, TN_FLOAT64, count);
+    }
+    return true;
+}
+
+/* The inputs that some outputs need. All the outputs get all the inputs, so that slabs run on. */
+static Range inputs_of(const Job *job, int axis, Range outputs) {
+    const TnAxis *along = &job->axes[axis];
+    if (!along->rule)
+        return outputs;
+    if (outputs.count == along->out_size)
+        return (Range){0, along->in_size};
+    int64_t begin = along->in_size, end = 0;
+    for (int64_t i = 0; i < outputs.count; i++) {
+        TnWindow window = job->tables[axis].windows[outputs.begin + i];
+        if (window.count > 0) {
+            begin = tn_min(begin, window.first);
+            end = tn_max(end, window.first + (window.count - 1) * along->step + 1);
+        }
+    }
+    return begin < end ? (Range){begin, end - begin} : (Range){0, 0};
+}
+
+/* Moves on to the spare buffer, and returns the stage as it was. */
+static Stage advance(const Job *job, Stage *stage, bool has_positions) {
+    Stage before = *stage;
+    *stage = (Stage){before.spare, has_positions ? before.spare + job->buffer_size : NULL,
+                     before.other, before.spare};
+    return before;
+}
+
+/* Completes and runs `pass`, which has its geometry. `target` is where values go, or NULL. */
+static void run_pass(const Job *job, int axis, Range outputs, TnWindowPass pass, Stage *stage,
+                     char *target) {
+    const Table *table = &job->tables[axis];
+    Stage before = advance(job, stage, job->kind == TN_WINDOW_ARGMAX);
+    pass.from = before.values;
+    pass.from_positions = before.positions;
+    pass.to = stage->values = target ? target : stage->values;
+    pass.to_positions = stage->positions;
+    pass.count = outputs.count;
+    pass.windows = table->windows + outputs.begin;
+    pass.step = job->axes[axis].step;
+    if (table->weights) {
+        pass.taps = taps_of(&job->axes[axis]);
+        pass.weights = table->weights + outputs.begin * pass.taps * tn_dtype_size(job->compute);
+        pass.fraction_bits = table->fraction_bits;
+    }
+    pass.unit = 1;
+    for (int inner = axis + 1; inner < TN_MAX_AXES; inner++)
+        pass.unit *= job->axes[inner].in_size;
+    pass.least_integer =
+        job->dtype == TN_UINT8 ? 0 : INT64_MIN >> (64 - 8 * tn_dtype_size(job->dtype));
+    TN_PICK(window_loops, job->isa, job->compute)->combine[job->kind](&pass);
+}
+
+/* Takes [rows][cols] to [cols][rows]. */
+static void transpose(const Job *job, Stage *stage, int64_t rows, int64_t cols, char *target) {
+    Stage before = advance(job, stage, stage->positions);
+    stage->values = target ? target : stage->values;
+    tn_copy_tile(job->isa, tn_dense_tile(stage->values, job->compute, rows),
+                 (TnTile){before.values, job->compute, cols, 1}, cols, rows);
+    if (before.positions)
+        tn_copy_tile(job->isa, tn_dense_tile(stage->positions, job->compute, rows),
+                     (TnTile){before.positions, job->compute, cols, 1}, cols, rows);
+}
+
+static void combine_width(const Job *job, Stage *stage, int64_t rows, char *target) {
+    const TnAxis *width = &job->axes[WIDTH];
+    Range all = {0, width->out_size};
+    int64_t row = width->in_size * job->pixel;
+    if (!job->transposes || rows == 1) {
+        TnWindowPass pass = {
+            .outer = rows, .outer_stride = row, .length = job->pixel, .row_stride = job->pixel};
+        run_pass(job, WIDTH, all, pass, stage, target);
+        return;
+    }
+    TnWindowPass pass = {.outer = 1, .length = job->pixel * rows, .row_stride = job->pixel * rows};
+    transpose(job, stage, rows, row, NULL);
+    run_pass(job, WIDTH, all, pass, stage, NULL);
+    transpose(job, stage, width->out_size * job->pixel, rows, target);
+}
+
+/* Brings a block's input as far as dense rows of the full width. */
+static void combine_rows(const Job *job, Stage *stage, Range planes, Range slabs, Range rows,
+                         char *target) {
+    const TnAxis *depth = &job->axes[DEPTH], *height = &job->axes[HEIGHT];
+    Range in_slabs = inputs_of(job, DEPTH, slabs), in_rows = inputs_of(job, HEIGHT, rows);
+    int64_t row = job->axes[WIDTH].in_size * job->pixel;
+    int64_t slab = height->in_size * row, needed = in_rows.count * row;
+    int64_t offset = (planes.begin * depth->in_size + in_slabs.begin) * slab + in_rows.begin * row;
+    stage->values = job->input + offset * tn_dtype_size(job->dtype);
+    if (job->dtype != job->compute) {
+        Stage before = advance(job, stage, false);
+        tn_copy_tile(job->isa, tn_dense_tile(stage->values, job->compute, needed),
+                     (TnTile){before.values, job->dtype, 1, slab}, planes.count * in_slabs.count,
+                     needed);
+        slab = needed;
+    }
+    if (depth->rule) {
+        TnWindowPass pass = {.outer = planes.count,
+                             .outer_stride = in_slabs.count * slab,
+                             .length = needed,
+                             .row_stride = slab,
+                             .origin = in_slabs.begin};
+        run_pass(job, DEPTH, slabs, pass, stage, job->last_axis == DEPTH ? target : NULL);
+        slab = needed;
+    }
+    if (height->rule) {
+        TnWindowPass pass = {.outer = planes.count * slabs.count,
+                             .outer_stride = slab,
+                             .length = row,
+                             .row_stride = row,
+                             .origin = in_rows.begin};
+        run_pass(job, HEIGHT, rows, pass, stage, job->last_axis == HEIGHT ? target : NULL);
+    }
+}
+
+static void run_block(const Job *job, Range planes, Range slabs, Range rows, char *buffers) {
+    int64_t row = job->axes[WIDTH].out_size * job->pixel;
+    int64_t first_slab = planes.begin * job->axes[DEPTH].out_size + slabs.begin;
+    int64_t offset = (first_slab * job->axes[HEIGHT].out_size + rows.begin) * row;
+    int64_t row_count = planes.count * slabs.count * rows.count;
+    char *out = job->out + offset * tn_dtype_size(job->dtype);
+    char *target = job->dtype == job->compute ? out : NULL;
+    Stage stage = {.spare = buffers,
+                   .other = buffers + buffers_per_worker(job) / 2 * job->buffer_size};
+
+    combine_rows(job, &stage, planes, slabs, rows, target);
+    if (job->last_axis == WIDTH)
+        combine_width(job, &stage, row_count, target);
+    if (stage.values != out)
+        tn_cast(job->isa, out, job->dtype, stage.values, job->compute, row_count * row);
+    if (stage.positions)
+        tn_cast(job->isa, job->indices + offset * sizeof(int64_t), TN_INT64, stage.positions,
+                tn_dtype_size(job->compute) == 4 ? TN_INT32 : TN_INT64, row_count * row);
+}
+
+static Range block_range(int64_t index, int64_t block, int64_t size) {
+    return (Range){index * block, tn_min(block, size - index * block)};
+}
+
+static void run_blocks(void *argument, int64_t begin, int64_t end, int worker) {
+    const Job *job = argument;
+    int64_t depth = job->axes[DEPTH].out_size, height = job->axes[HEIGHT].out_size;
+    int64_t layers = tn_ceil_div(depth, job->block_depth);
+    int64_t bands = tn_ceil_div(height, job->block_height);
+    for (int64_t i = begin; i < end; i++)
+        run_block(job, block_range(i / bands / layers, job->block_planes, job->planes),
+                  block_range(i / bands % layers, job->block_depth, depth),
+                  block_range(i % bands, job->block_height, height),
+                  job->buffers + (size_t)worker * buffers_per_worker(job) * job->buffer_size);
+}
+
+static bool run_job(TnKernelContext *ctx, Job *job, int64_t elements) {
+    int buffers = tn_thread_count(ctx) * buffers_per_worker(job);
+    TN_TRY(job->buffers = tn_scratch(ctx, tn_saturating_bytes(buffers, job->buffer_size)));
+    for (int axis = 0; axis < TN_MAX_AXES; axis++)
+        TN_TRY(!job->axes[axis].rule || tabulate(ctx, job, &job->axes[axis], &job->tables[axis]));
+    int64_t blocks = tn_ceil_div(job->planes, job->block_planes) *
+                     tn_ceil_div(job->axes[DEPTH].out_size, job->block_depth) *
+                     tn_ceil_div(job->axes[HEIGHT].out_size, job->block_height);
+    tn_parallel_for(ctx, blocks, tn_ceil_div(GRAIN_ELEMENTS, elements / blocks), run_blocks, job);
+    return true;
+}
+
+bool tn_run_windows(TnKernelContext *ctx, const TnWindowing *windowing, const TnTensor *input,
+                    const TnTensor *out, const TnTensor *indices) {
+    if (tn_numel(out) == 0)
+        return true;
+    if (tn_numel(input) == 0)
+        return tn_tensor_fill(ctx, (TnTensor *)out, tn_int(0));
+    Job job;
+    TnTensor dense_input, dense_out, dense_indices;
+    describe(&job, ctx, windowing, input);
+    TN_TRY(tn_read_image(ctx, input, job.layout, &dense_input) &&
+           tn_write_image(ctx, out, job.layout, &dense_out) &&
+           (!indices || tn_write_image(ctx, indices, job.layout, &dense_indices)));
+    job.input = dense_input.data;
+    job.out = dense_out.data;
+    job.indices = indices ? dense_indices.data : NULL;
+    TN_TRY(run_job(ctx, &job, tn_max(tn_numel(input), tn_numel(out))));
+    tn_copy(ctx, out, &dense_out);
+    if (indices)
+        tn_copy(ctx, indices, &dense_indices);
+    return true;
+}

@@ -22,7 +22,8 @@ $(BUILD)/lint-venv/bin/ruff: requirements-lint.txt
 VENV := $(filter .venv/%,$(PYTHON))
 PYTHON_TOOLS := $(VENV) $(BUILD)/libtenon.so
 
-.PHONY: conformance record-cases check-python check-models bench-models train-digits lint-python
+.PHONY: conformance record-cases check-python check-models bench-models docs train-digits \
+    lint-python
 
 conformance: $(PYTHON_TOOLS) ## hold every operator to PyTorch; ARGS="add 'log*'" picks some
 	@$(RUN_MODULE) conformance $(ARGS)
@@ -41,6 +42,10 @@ $(BUILD)/bench/time-runs: $(call objects,bench/models/time_runs.c) $(BUILD)/libt
 
 bench-models: $(PYTHON_TOOLS) $(BUILD)/bench/time-runs ## time models beside other runtimes
 	@$(RUN_MODULE) models --timer $(BUILD)/bench/time-runs --json $(BUILD)/bench/models.json $(ARGS)
+
+docs: $(PYTHON_TOOLS) ## write docs/operators.md from ops.yaml
+	$(RUN_MODULE) operator_table >$(BUILD)/operators.md
+	cp $(BUILD)/operators.md docs/operators.md
 
 train-digits: $(VENV) ## train and export the bundled model again
 	$(PYTHON) examples/digits/train.py

@@ -64,6 +64,7 @@ class Operator:
         self.name = name
         self.schema: str = self._schema.text.decode()
         self.arguments = [Argument(raw) for raw in self._schema.args[: self._schema.arg_count]]
+        self.key = self.arguments[self._schema.key].name if self._schema.key >= 0 else None
         self.has_shape_function = bool(self._schema.shape)
         self._positions = {argument.name: at for at, argument in enumerate(self.arguments)}
         self._defaults = [argument.default for argument in self.arguments]

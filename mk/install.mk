@@ -38,4 +38,4 @@ dist: ## archive the latest commit as build/tenon-VERSION.tar.gz
 
 check-install: dist ## install from the archive and from git, and use each as a stranger would
 	+tests/standalone/install.sh $(BUILD)/tenon-$(VERSION).tar.gz
-	+tests/standalone/install.sh file://$(CURDIR)
+	+tests/standalone/install.sh file://$(CURDIR) ISAS=baseline CFLAGS=-O0

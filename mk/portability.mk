@@ -1,0 +1,39 @@
+# Other compilers, other architectures and small builds. Each has a directory of its own in build/.
+
+.PHONY: check-headers check-clang check-cross check-selective check-sizes
+
+check-headers: all ## compile each public header alone, as C and C++; check the exported symbols
+	tests/standalone/headers.sh $(BUILD) $(PUBLIC_HEADERS)
+
+check-clang: ## build with clang, without warnings, and run the C tests
+	@$(MAKE) BUILD=$(BUILD)/clang CC=clang HOST_CC=clang WERROR=1 test
+
+# The architecture that this machine is not, in GNU's words and in Debian's.
+CROSS := $(if $(filter aarch64,$(MACHINE)),x86_64,aarch64)
+CROSS_DEBIAN := $(if $(filter aarch64,$(CROSS)),arm64,amd64)
+CROSS_ROOT := $(abspath $(BUILD))/$(CROSS)/root
+CROSS_LIBDIR := $(CROSS_ROOT)/usr/lib/$(CROSS)-linux-gnu
+
+$(CROSS_ROOT):
+	scripts/unpack-packages $(CROSS_DEBIAN) $@ check libsubunit-dev libsubunit0 libyaml-dev \
+		libyaml-0-2 libsleef-dev libsleef3 libpthreadpool-dev libpthreadpool0
+
+check-cross: | $(CROSS_ROOT) ## cross-build for aarch64 (on Arm, x86-64) and test under qemu-user
+	@$(MAKE) BUILD=$(BUILD)/$(CROSS) CC=$(CROSS)-linux-gnu-gcc AR=$(CROSS)-linux-gnu-ar WERROR=1 \
+		CPPFLAGS='-isystem $(CROSS_ROOT)/usr/include -isystem $(CROSS_ROOT)/usr/include/$(CROSS)-linux-gnu' \
+		LDFLAGS='-L$(CROSS_LIBDIR) -Wl,-rpath,$(CROSS_LIBDIR)' CHECK_LDLIBS='-lcheck_pic -lsubunit -lm' \
+		EMULATOR='qemu-$(CROSS) -cpu max -L /usr/$(CROSS)-linux-gnu' test run-digits
+
+$(BUILD)/tests/no_heap: $(call objects,tests/standalone/no_heap.c) $(BUILD)/libtenon.a
+	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+
+$(BUILD)/selective/ops.txt: examples/digits/digits.pte $(BUILD)/tenon
+	$(call show,GEN) $(BUILD)/tenon inspect $< --ops >$@
+
+check-selective: $(BUILD)/selective/ops.txt $(BUILD)/tests/no_heap ## build for one model; check the memory that is reported
+	@$(MAKE) BUILD=$(BUILD)/selective SELECT=$< ISAS=baseline CFLAGS=-Os all $(BUILD)/selective/tests/no_heap
+	tests/standalone/selective.sh $(BUILD) $(BUILD)/selective
+
+check-sizes: $(BUILD)/libtenon.so cortex-m ## check the stripped sizes against their limits
+	@$(MAKE) BUILD=$(BUILD)/small ISAS=baseline CFLAGS=-Os $(BUILD)/small/libtenon.so
+	@tests/standalone/sizes.sh $(BUILD)/small/libtenon.so $< $(CORTEX_M_IMAGE) $(CORTEX_M_DATA)

@@ -12,6 +12,7 @@
 
 #include <check.h>
 #include <math.h>
+#include <string.h>
 
 #include "tenon/tenon.h"
 #include "tenon/testing.h"

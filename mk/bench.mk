@@ -1,9 +1,10 @@
 # Benchmarks. Run them with nothing else running; ARGS=--help lists the options.
 
 .SECONDEXPANSION:
-.PHONY: bench bench-operators
+.PHONY: bench bench-operators bench-overhead check-overhead
 
 bench: ## time operators and whole models beside the peers
+	@$(MAKE) bench-overhead
 	@$(MAKE) bench-operators
 	@$(MAKE) bench-models
 
@@ -13,3 +14,13 @@ bench-operators: $(BUILD)/bench/repeat.so $$(PYTHON_TOOLS) ## time operators bes
 $(BUILD)/bench/repeat.so: $(call objects,bench/operators/repeat.c) \
 		$(call loop_objects,bench/operators/loops/single/peak.c) $(BUILD)/libtenon.so
 	$(call show,LD) $(LINK) -shared $(filter %.o,$^) -o $@
+
+bench-overhead: $(BUILD)/bench/overhead ## time a lookup and a tiny call
+	@$<
+
+check-overhead: $(BUILD)/bench/overhead ## count their instructions with callgrind
+	@scripts/install-packages valgrind
+	@bench/overhead/count-instructions $<
+
+$(BUILD)/bench/overhead: $(call objects,bench/overhead/main.c) $(BUILD)/libtenon.a
+	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@

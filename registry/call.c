@@ -3,6 +3,7 @@
 
 #include "registry/arguments.h"
 #include "registry/outs.h"
+#include "registry/plain_call.h"
 #include "registry/staging.h"
 
 /* Takes every step before the kernel. Gives the kernel to run, or NULL on failure. */
@@ -19,33 +20,48 @@ static const TnKernel *prepare(TnKernelContext *ctx, const TnKernel *kernel, con
 }
 
 /* Ends a call whose scratch began at `mark`. */
-static bool finish(TnKernelContext *ctx, const TnKernel *kernel, size_t mark, bool succeeded) {
-    if (ctx->scratch.used != mark)
+static inline bool finish(TnKernelContext *ctx, const TnKernel *kernel, size_t mark,
+                          bool succeeded) {
+    if (TN_UNLIKELY(ctx->scratch.used != mark))
         tn_scratch_rewind(ctx, mark);
     ctx->last_kernel = kernel;
     return (succeeded && tn_ok(ctx)) || tn_fail_within(ctx, "%s", kernel->schema->name);
 }
 
+static inline bool run(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
+                       TnValue *result) {
+    size_t mark = ctx->scratch.used;
+    return finish(ctx, kernel, mark, kernel->run(ctx, args, result));
+}
+
 bool tn_call_prepared(TnKernelContext *ctx, const TnKernel *prepared, const TnValue *args,
                       TnValue *result) {
-    TN_TRY(tn_ok(ctx));
     TnValue unwanted;
+    return tn_ok(ctx) && run(ctx, prepared, args, result ? result : &unwanted);
+}
+
+__attribute__((noinline)) static bool call_in_steps(TnKernelContext *ctx, const TnKernel *kernel,
+                                                    const TnValue *args, size_t count,
+                                                    TnValue *result) {
     size_t mark = ctx->scratch.used;
-    return finish(ctx, prepared, mark, prepared->run(ctx, args, result ? result : &unwanted));
+    bool stages = false;
+    const TnKernel *chosen = tn_ok(ctx) ? prepare(ctx, kernel, args, count, &stages) : NULL;
+    if (!chosen)
+        return finish(ctx, kernel, mark, false);
+    if (stages)
+        return finish(ctx, chosen, mark, tn_run_staged(ctx, chosen, args, result));
+    return tn_call_prepared(ctx, chosen, args, result);
 }
 
 bool tn_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,
              TnValue *result) {
     TN_TRY(tn_ok(ctx));
     TN_CHECK(ctx, kernel, "there is no kernel to call");
-    size_t mark = ctx->scratch.used;
-    bool stages = false;
-    const TnKernel *chosen = prepare(ctx, kernel, args, count, &stages);
-    if (!chosen)
-        return finish(ctx, kernel, mark, false);
-    if (stages)
-        return finish(ctx, chosen, mark, tn_run_staged(ctx, chosen, args, result));
-    return tn_call_prepared(ctx, chosen, args, result);
+#ifndef __OPTIMIZE_SIZE__
+    if (is_plain_call(ctx, kernel, args, count))
+        return run(ctx, kernel, args, result);
+#endif
+    return call_in_steps(ctx, kernel, args, count, result);
 }
 
 bool tn_prepare(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,

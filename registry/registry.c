@@ -2,9 +2,28 @@
 #include "tenon/registry.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "runtime/memory.h"
 #include "runtime/spelling.h"
+
+/* Eight bytes at a time: uthash's own functions would be most of the cost of a lookup. */
+static unsigned hash_name(const char *name, size_t length) {
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = length, word = 0;
+    for (size_t at = 0; at < length; at += sizeof word) {
+        if (length < sizeof word)
+            memcpy(&word, name, length);
+        else /* the last word overlaps the one before it */
+            memcpy(&word, name + (at + sizeof word < length ? at : length - sizeof word),
+                   sizeof word);
+        hash = (hash ^ word) * golden_ratio;
+        hash ^= hash >> 32;
+    }
+    return (unsigned)(hash * golden_ratio >> 32);
+}
+
+#define HASH_FUNCTION(name, length, hash) ((hash) = hash_name(name, length))
 
 /* uthash allocates through the `ctx` and `registry` in scope, and reports failure in `ctx`. */
 #define HASH_NONFATAL_OOM 1

@@ -32,8 +32,8 @@ def base_name(operator: str) -> str:
 
 
 @cache
-def overload(operator: str) -> Overload | None:
-    """PyTorch's operator of exactly this name, if it has one."""
+def overload(operator: str) -> Overload:
+    """PyTorch's operator of exactly this name, or None."""
     packet = getattr(getattr(torch.ops, operator.partition("::")[0]), base_name(operator), None)
     return getattr(packet, operator.partition(".")[2] or "default", None)
 
@@ -49,8 +49,8 @@ def takes_tensor_options(op: Overload) -> bool:
 
 
 @cache
-def functional(operator: str) -> Overload | None:
-    """The overload that returns what `operator` writes to its outs."""
+def functional(operator: str) -> Overload:
+    """The overload that returns what `operator` writes to its outs, or None."""
     op = overload(operator)
     if op is None or not any(arg.is_out for arg in op._schema.arguments):
         return op

@@ -109,8 +109,8 @@ def cnn_int8() -> Subject:
     from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
     layers: list[nn.Module] = []
-    for inputs, outputs in (3, 16), (16, 32), (32, 64):
-        layers += [nn.Conv2d(inputs, outputs, 3, 2, 1), nn.BatchNorm2d(outputs), nn.ReLU()]
+    for before, after in (3, 16), (16, 32), (32, 64):
+        layers += [nn.Conv2d(before, after, 3, 2, 1), nn.BatchNorm2d(after), nn.ReLU()]
     head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 100)
     subject = untrained_subject(nn.Sequential(*layers, *head), 64)
     config = xnnpack.get_symmetric_quantization_config(is_per_channel=True)

@@ -19,6 +19,17 @@ typedef struct TnMap {
 #define TN_MAP(table, ctx, type)                                                                   \
     ((TnMap){.loop = TN_PICK(table, (ctx)->isa, type), .dtype = (type), .result = (type)})
 
+/* For operations that give the same bits for int8 as for uint8, which fills four times the lanes.
+ */
+#define TN_SIGNLESS_MAP(table, ctx, type)                                                          \
+    ((TnMap){.loop = TN_PICK(table, (ctx)->isa, (type) == TN_INT8 ? TN_UINT8 : (type)),            \
+             .dtype = (type),                                                                      \
+             .result = (type)})
+
+/* The tables that TN_FLOAT_LOOPS defines, and those of TN_NUMBER_LOOPS and TN_INTEGER_LOOPS. */
+typedef TnMapLoop *const TnFloatMapLoops[TN_ISA_ROWS][2];
+typedef TnMapLoop *const TnMapLoops[TN_ISA_ROWS][5];
+
 /* The last two arguments of tn_map(). */
 #define TN_INPUTS(...)                                                                             \
     (const TnTensor *[]){__VA_ARGS__}, (int)TN_COUNT(((const TnTensor *[]){__VA_ARGS__}))

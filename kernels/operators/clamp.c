@@ -1,0 +1,104 @@
+/* Holding values within bounds: maximum, minimum, clamp, and the activations that only clamp. */
+#include <math.h>
+
+#include "kernels/drivers/map.h"
+#include "kernels/drivers/promote.h"
+#include "tenon/ops.h"
+
+TN_NUMBER_LOOPS(TnMapLoop, map_maximum);
+TN_NUMBER_LOOPS(TnMapLoop, map_minimum);
+TN_NUMBER_LOOPS(TnMapLoop, map_clamp);
+TN_NUMBER_LOOPS(TnMapLoop, map_clamp_constant);
+
+enum { MIN = 1, MAX = 2 };
+
+bool tn_extremum_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    return tn_plan_promoted(ctx, args, 2, TN_REAL_DTYPES, plan);
+}
+
+static bool pick(TnKernelContext *ctx, TnMapLoops loops, const TnTensor *self,
+                 const TnTensor *other, TnTensor *out) {
+    TnDtype dtype = tn_common_dtype(self, other);
+    return tn_map(ctx, &TN_MAP(loops, ctx, dtype), out, TN_INPUTS(self, other));
+}
+
+bool tn_maximum_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
+                       TnTensor *out) {
+    return pick(ctx, map_maximum_loops, self, other, out);
+}
+
+bool tn_minimum_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
+                       TnTensor *out) {
+    return pick(ctx, map_minimum_loops, self, other, out);
+}
+
+static bool check_some_bound(TnKernelContext *ctx, const TnValue *args) {
+    TN_CHECK(ctx, args[MIN].tag != TN_TAG_NONE || args[MAX].tag != TN_TAG_NONE,
+             "expected 'min', 'max' or both, found neither");
+    return true;
+}
+
+bool tn_clamp_tensor_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    bool has_both = args[MIN].tag == args[MAX].tag;
+    TnDtypeSet dtypes = has_both ? TN_INTEGER_DTYPES | TN_FLOAT_DTYPES : TN_REAL_DTYPES;
+    return check_some_bound(ctx, args) && tn_plan_promoted(ctx, args, 3, dtypes, plan);
+}
+
+bool tn_clamp_tensor_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *min,
+                            const TnTensor *max, TnTensor *out) {
+    if (!min || !max)
+        return min ? tn_maximum_kernel(ctx, self, min, out)
+                   : tn_minimum_kernel(ctx, self, max, out);
+    TnDtype dtype = tn_result_dtype((const TnTensor *[]){self, min, max}, 3);
+    return tn_map(ctx, &TN_MAP(map_clamp_loops, ctx, dtype), out, TN_INPUTS(self, min, max));
+}
+
+static bool check_bounds_fit(TnKernelContext *ctx, const TnValue *args, const TnPlan *plan) {
+    return tn_check_scalar_fits(ctx, args, MIN, plan->outs->dtype, plan) &&
+           tn_check_scalar_fits(ctx, args, MAX, plan->outs->dtype, plan);
+}
+
+bool tn_clamp_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    TN_TRY(check_some_bound(ctx, args) &&
+           tn_plan_promoted(ctx, args, 3, TN_INTEGER_DTYPES | TN_FLOAT_DTYPES, plan));
+    plan->outs->accepts = TN_ONLY(plan->outs->dtype);
+    return check_bounds_fit(ctx, args, plan);
+}
+
+/* A bound as the loop takes it. One that is missing becomes the compute type's extreme. */
+static TnScalar loop_bound(TnScalar bound, bool is_upper, TnDtype dtype) {
+    if (bound.tag != TN_TAG_NONE)
+        return tn_is_float(dtype) ? bound : tn_int(tn_scalar_integer(bound));
+    switch (tn_compute_dtype(dtype)) {
+    case TN_UINT8: return tn_int(is_upper ? UINT8_MAX : 0);
+    case TN_INT32: return tn_int(is_upper ? INT32_MAX : INT32_MIN);
+    case TN_INT64: return tn_int(is_upper ? INT64_MAX : INT64_MIN);
+    default: return tn_float(is_upper ? INFINITY : -INFINITY);
+    }
+}
+
+static bool is_nan(TnScalar scalar) {
+    return scalar.tag == TN_TAG_FLOAT && isnan(scalar.real);
+}
+
+bool tn_clamp_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar min, TnScalar max,
+                     TnTensor *out) {
+    if (is_nan(min) || is_nan(max))
+        return tn_tensor_fill(ctx, out, tn_float(NAN));
+    TnScalar bounds[] = {loop_bound(min, false, out->dtype), loop_bound(max, true, out->dtype)};
+    TnMap map = TN_MAP(map_clamp_constant_loops, ctx, out->dtype);
+    map.constants = bounds;
+    return tn_map(ctx, &map, out, TN_INPUTS(self));
+}
+
+bool tn_hardtanh_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    for (int bound = MIN; bound <= MAX && args[0].tensor->dtype == TN_UINT8; bound++)
+        TN_CHECK(ctx, tn_scalar_integer(tn_unbox_scalar(&args[bound])) >= 0,
+                 "argument '%s': expected no negative bound for uint8, found %g",
+                 plan->schema->args[bound].name, tn_scalar_real(tn_unbox_scalar(&args[bound])));
+    return tn_same_shape(ctx, args, plan) && check_bounds_fit(ctx, args, plan);
+}
+
+bool tn_relu_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {
+    return tn_clamp_kernel(ctx, self, tn_int(0), tn_no_scalar(), out);
+}

@@ -1,25 +1,25 @@
 """Replays the conformance cases of operators, and prints what differs from PyTorch."""
 
 import argparse
-import faulthandler
+import ctypes
 import multiprocessing
 import signal
 import sys
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from multiprocessing.connection import Connection
-from typing import Any
 
 import torch
 
 import tenon
 
-from .case import GENERATORS
+from .case import GENERATORS, Case
 from .collect import cases_of, load_generators, record_if_needed, select
 from .differences import explanation
 from .judge import MismatchError
+from .mutate import mutants
 from .replay import Replay
 
 MAX_LINE = 600
@@ -36,54 +36,67 @@ class Tally:
         self.explained += other.explained
 
 
-def replay_operator(operator: str, options: argparse.Namespace, progress: Any) -> Tally:
-    """`progress` always holds the index of the case in hand, should it crash."""
+class Progress(ctypes.Structure):
+    """Shared between processes, to tell where one crashed."""
+
+    _fields_ = (("case", ctypes.c_int64), ("in_pytorch", ctypes.c_bool))
+
+
+def chosen_cases(operator: str, options: argparse.Namespace) -> Iterator[Case]:
+    cases = cases_of(operator)
+    return mutants(operator, cases, options.mutants, options.seed) if options.mutants else cases
+
+
+def replay_operator(
+    operator: str, options: argparse.Namespace, progress: Progress, skipped: set[int]
+) -> Tally:
     tally = Tally()
     shown: Counter[str] = Counter()
-    for index, case in enumerate(cases_of(operator)):
-        if index % options.every or options.case not in (None, index):
+    for index, case in enumerate(chosen_cases(operator, options)):
+        if index % options.every or options.case not in (None, index) or index in skipped:
             continue
-        progress.value = index
+        progress.case, progress.in_pytorch = index, True
         replay = Replay(case, index)
+        progress.in_pytorch = False
         try:
             replay.run()
         except MismatchError as mismatch:
-            if reason := explanation(case, mismatch.kind, f"{replay.variant}: {mismatch}"):
+            text = f"{replay.variant}: {mismatch}"
+            if reason := explanation(case, mismatch.kind, text):
                 tally.explained[reason] += 1
             else:
                 tally.counts["failed"] += 1
                 shown[mismatch.kind] += 1
                 if shown[mismatch.kind] <= options.show:
-                    tally.reports.append(f"  #{index} ({case.source}) {case}"[:MAX_LINE])
-                    tally.reports.append(f"      {replay.variant}: {mismatch}"[:MAX_LINE])
+                    tally.reports += [f"  #{index} ({case.source}) {case}", f"      {text}"]
         tally.counts.update(cases=1, calls=replay.calls, refusals=bool(replay.oracle.refusal))
     return tally
 
 
-def replay_apart(operator: str, options: argparse.Namespace) -> Tally:
+def replay_apart(operator: str, options: argparse.Namespace, skipped: set[int]) -> Tally:
     """In a process of its own, so that a crash is one failure, with its case named."""
-
-    def work(pipe: Connection) -> None:
-        pipe.send(replay_operator(operator, options, progress))
-
     forking = multiprocessing.get_context("fork")
-    progress = forking.RawValue("q", -1)
+    progress = forking.RawValue(Progress, -1)
     receiver, sender = forking.Pipe(duplex=False)
-    process = forking.Process(target=work, args=(sender,))
+    process = forking.Process(
+        target=lambda: sender.send(replay_operator(operator, options, progress, skipped))
+    )
     process.start()
     sender.close()
     try:
-        tally: Tally = receiver.recv()
+        return receiver.recv()
     except EOFError:
+        pass
+    finally:
         process.join()
-        code = process.exitcode or 0
-        cause = signal.Signals(-code).name if code < 0 else "an exception"
-        report = f"  stopped by {cause} in or just after case #{progress.value}"
-        if code < 0 and progress.value >= 0:
-            report += f": {next(islice(cases_of(operator), progress.value, None))}"
-        return Tally(Counter(cases=1, failed=1), reports=[report[:MAX_LINE]])
-    process.join()
-    return tally
+    code = process.exitcode or 0
+    if code < 0 and progress.in_pytorch and options.mutants:  # then there is no answer to match
+        return replay_apart(operator, options, skipped | {progress.case})
+    cause = signal.Signals(-code).name if code < 0 else "an exception"
+    report = f"  stopped by {cause} in or just after case #{progress.case}"
+    if code < 0 and progress.case >= 0:
+        report += f": {next(islice(chosen_cases(operator, options), progress.case, None))}"
+    return Tally(Counter(cases=1, failed=1), reports=[report])
 
 
 def parse_options() -> argparse.Namespace:
@@ -96,13 +109,14 @@ def parse_options() -> argparse.Namespace:
     add("--every", type=int, default=1, metavar="N", help="run only every Nth case")
     add("--case", type=int, metavar="N", help="run only case #N")
     add("--show", type=int, default=3, metavar="N", help="failures to print, per operator and kind")
+    add("--mutants", type=int, metavar="N", help="instead, N random neighbours an operator")
+    add("--seed", type=int, default=0, help="of the mutants")
     add("--here", action="store_true", help="do not fork, for the sake of a debugger")
     return parser.parse_args()
 
 
 def main() -> int:
     options = parse_options()
-    faulthandler.enable()
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     tenon.set_num_threads(1)
@@ -112,14 +126,14 @@ def main() -> int:
     total = Tally()
     for operator in operators:
         if options.here:
-            tally = replay_operator(operator, options, argparse.Namespace())
+            tally = replay_operator(operator, options, Progress(), set())
         else:
-            tally = replay_apart(operator, options)
-        if not tally.counts["cases"]:
+            tally = replay_apart(operator, options, set())
+        if not tally.counts["cases"] and not options.mutants:
             tally = Tally(Counter(failed=1), reports=["  it has no case"])
         if failed := tally.counts["failed"]:
             heading = f"FAILED {operator}: {failed} of {tally.counts['cases']}"
-            print(heading, *tally.reports, sep="\n", flush=True)
+            print(heading, *(line[:MAX_LINE] for line in tally.reports), sep="\n", flush=True)
         total.add(tally)
     for reason, count in total.explained.most_common():
         print(f"{count:6} differ deliberately: {reason}")

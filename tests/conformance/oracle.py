@@ -10,6 +10,7 @@ import tenon
 
 from .case import Case, map_tensors
 from .overloads import functional, overload, takes_tensor_options
+from .tolerance import Rule, rule_of
 
 # The outs in order, or the returned value; then the arguments that are written in place.
 Results = list[Any]
@@ -62,6 +63,9 @@ class Oracle:
     @cached_property
     def precise(self) -> Results | None:
         """The results when every float is a float64."""
+        elementary = rule_of(self.case.operator) is Rule.ELEMENTARY
+        if elementary and self.results[0].is_floating_point():  # integers stand for floats too
+            return self._widened(torch.Tensor.double)
         return self._widened(widen)
 
     @cached_property

@@ -1,0 +1,27 @@
+# Formatting and static checks.
+
+.PHONY: lint lint-format lint-tidy lint-includes format
+
+C_FILES := $(shell find bench cli codegen examples include interpreter kernels registry runtime tests \
+	-name build -prune -o -name '*.[ch]' -print 2>/dev/null)
+
+lint: ## check formatting, includes, and what clang-tidy, ruff and mypy find
+	@scripts/install-packages build test lint
+	@$(MAKE) lint-format lint-includes lint-python lint-tidy
+
+format: ## format the C files
+	clang-format -i $(C_FILES)
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	@scripts/check-includes
+
+lint-tidy: $(patsubst %,$(BUILD)/tidy/%.passed,$(filter %.c,$(C_FILES)))
+
+# A loop is checked once, for the first of its element types and the baseline.
+tidy_type = $(firstword $(TYPES_$(notdir $(*D))))
+$(BUILD)/tidy/%.passed: % .clang-tidy $(filter %.h,$(C_FILES)) | $(OPS_HEADER) $(SAMPLE_HEADERS)
+	$(call show,TIDY) clang-tidy --quiet $< -- -std=c11 $(WARNINGS) $(TN_CPPFLAGS) $(TIDY_FLAGS) \
+		$(tidy_type:%=-DTN_ELEM_%) -DTN_OPS_YAML='"ops.yaml"' 2>/dev/null && touch $@

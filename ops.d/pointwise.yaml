@@ -227,9 +227,9 @@
       takes: [strided, aliased]
 
 - func: aten::round.decimals_out(Tensor self, *, int decimals, Tensor(a!) out) -> Tensor(a!)
-  shape: tn_round_decimals_shape
+  shape: tn_same_shape
   kernels:
-    - dtypes: [integer, floating]
+    - dtypes: floating
       kernel_name: tn_round_decimals_kernel
       takes: [strided, aliased]
 
@@ -681,4 +681,13 @@
     - dtypes: [bool, integer]
       kernel_name: tn_right_shift_scalar_kernel
       takes: [strided, mixed, aliased]
+
+# Several elementwise operators in one pass: see tenon/chain.h
+
+- func: tenon::chain.out(Tensor[] inputs, float[] constants, int[] steps, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_chain_shape
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_chain_kernel
+      takes: [strided, aliased]
 

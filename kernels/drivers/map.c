@@ -24,18 +24,22 @@ static int64_t grain_of(const TnMap *map) {
     return map->is_costly ? COSTLY_GRAIN : GRAIN;
 }
 
+void tn_store_operand(TnScalar scalar, TnDtype dtype, void *element) {
+    if (tn_compute_dtype(dtype) == TN_FLOAT32)
+        scalar = tn_float(scalar.tag == TN_TAG_INT ? (float)scalar.integer
+                                                   : (float)tn_scalar_real(scalar));
+    tn_scalar_store(scalar, dtype, element);
+}
+
 /* The one element of a 0-d tensor, as `dtype`. */
 static char *cast_element(TnIsa isa, const TnTensor *tensor, TnDtype dtype, Element *element) {
     if (tensor->dtype == dtype)
         return tensor->data;
-    /* PyTorch casts to a half through float32, and comparisons can tell. */
-    if (tensor->dtype == TN_FLOAT64 && tn_compute_dtype(dtype) == TN_FLOAT32) {
-        float single = (float)*(const double *)tensor->data;
-        tn_scalar_store(tn_float(single), dtype, element);
-    } else {
+    if (tn_is_complex(tensor->dtype))
         tn_copy_tile(isa, tn_dense_tile(element, dtype, 1),
                      tn_dense_tile(tensor->data, tensor->dtype, 1), 1, 1);
-    }
+    else
+        tn_store_operand(tn_scalar_load(tensor->dtype, tensor->data), dtype, element);
     return (char *)element;
 }
 

@@ -37,6 +37,9 @@ typedef TnMapLoop *const TnMapLoops[TN_ISA_ROWS][5];
 /* A tensor that stands for a TnScalar variable, until the end of the enclosing block. */
 #define TN_NUMBER(scalar) tn_number_tensor(&(TnTensor){0}, &(scalar))
 
+/* tn_scalar_store() as PyTorch treats an operand: a half is rounded from the nearest float32. */
+void tn_store_operand(TnScalar scalar, TnDtype dtype, void *element);
+
 /*
  * Takes fewer than TN_WALK_OPERANDS inputs that broadcast to `out`, all with any strides and
  * dtypes. `out` may be one of them. It needs no scratch, and always returns true.

@@ -7,15 +7,22 @@
 
 enum { MAX_INPUTS = 3, MAX_OPERANDS = 4 };
 
+#if VECTOR_BYTES > 16 || defined(TN_TARGET_neon)
+#define IS_BASELINE false
+#else
+#define IS_BASELINE true
+#endif
+
 /* One of the functions is set. It gets the tensor inputs, and then the constants. */
 typedef struct Formula {
-    int inputs;
     Vec (*unary)(Vec);
     Vec (*binary)(Vec, Vec);
     Vec (*ternary)(Vec, Vec, Vec);
     Vec (*quaternary)(Vec, Vec, Vec, Vec);
+    int inputs;
     bool is_test;       /* its result is a mask, which is stored as bools */
     bool has_condition; /* its first input is bools, which it gets as a mask */
+    bool is_long;       /* so long that a few branches cost less than more copies of it */
 } Formula;
 
 TN_INLINE int operand_count(Formula formula) {
@@ -35,36 +42,91 @@ TN_INLINE Storage input_storage(Formula formula, int input, Storage storage) {
     return formula.has_condition && input == 0 ? STORED_BOOLS : storage;
 }
 
-/* Where a row's operands are. An input that stays the same along the row has a step of 0. */
+TN_INLINE Storage result_storage(Formula formula, Storage storage) {
+    return formula.is_test ? STORED_BOOLS : storage;
+}
+
+/* Whether a load or a store is a few instructions. The others share one function. */
+TN_INLINE bool is_quick(Storage storage, size_t count) {
+#ifdef HAS_PARTS
+    if (storage == STORED_PLAIN || VECTOR_BYTES == 64)
+        return true;
+#endif
+    return count == LANES && (storage == STORED_PLAIN || !IS_BASELINE);
+}
+
+__attribute__((noinline, unused)) static Vec load_slowly(const void *from, Storage storage,
+                                                         size_t count) {
+    return vec_load_stored(from, storage, count);
+}
+
+__attribute__((noinline, unused)) static void store_slowly(void *to, Storage storage, Vec v,
+                                                           size_t count) {
+    vec_store_stored(to, storage, v, count);
+}
+
+/* The rest of a row. An input that stays the same along it has a step of 0. */
 typedef struct Cursor {
     char *out;
     const char *inputs[MAX_INPUTS];
     size_t steps[MAX_INPUTS];
+    size_t left;
 } Cursor;
 
 TN_INLINE void map_vector(Cursor *at, Vec *operands, size_t count, Formula formula,
                           Storage storage) {
     TN_UNROLL
     for (int i = 0; i < formula.inputs; i++) {
-        operands[i] = vec_load_stored(at->inputs[i], input_storage(formula, i, storage), count);
+        Storage input = input_storage(formula, i, storage);
+        operands[i] = TN_UNLIKELY(!is_quick(input, count))
+                          ? load_slowly(at->inputs[i], input, count)
+                          : vec_load_stored(at->inputs[i], input, count);
         at->inputs[i] += at->steps[i];
     }
-    Storage result = formula.is_test ? STORED_BOOLS : storage;
-    vec_store_stored(at->out, result, apply(formula, operands), count);
+    Storage result = result_storage(formula, storage);
+    Vec v = apply(formula, operands);
+    if (TN_UNLIKELY(!is_quick(result, count)))
+        store_slowly(at->out, result, v, count);
+    else
+        vec_store_stored(at->out, result, v, count);
     at->out += LANES * stored_size(result);
+    at->left -= count;
+}
+
+TN_INLINE void map_whole_vectors(Cursor *at, Vec *operands, Formula formula, Storage storage) {
+    while (at->left >= LANES)
+        map_vector(at, operands, LANES, formula, storage);
+}
+
+/* A short formula gets a tight loop for each storage. */
+TN_INLINE void map_short_row(Cursor at, Vec *operands, Formula formula, Storage storage) {
+    if (storage == STORED_PLAIN)
+        map_whole_vectors(&at, operands, formula, STORED_PLAIN);
+    else if (storage == STORED_NARROW)
+        map_whole_vectors(&at, operands, formula, STORED_NARROW);
+    else
+        map_whole_vectors(&at, operands, formula, STORED_OTHER_NARROW);
+    if (at.left)
+        map_vector(&at, operands, at.left, formula, storage);
+}
+
+TN_INLINE void map_long_row(Cursor at, Vec *operands, Formula formula, Storage storage) {
+    while (at.left)
+        map_vector(&at, operands, at.left < LANES ? at.left : LANES, formula, storage);
 }
 
 /* `repeated` is room for the inputs that stay the same along the row. */
-TN_INLINE Cursor start_row(const TnTile *tiles, int64_t row, Bits *repeated, Formula formula,
+TN_INLINE Cursor start_row(const TnMapWork *work, int64_t row, Bits *repeated, Formula formula,
                            Storage storage) {
-    int64_t out_size = (int64_t)stored_size(formula.is_test ? STORED_BOOLS : storage);
-    Cursor at = {.out = tiles[0].data + row * tiles[0].row_stride * out_size};
+    const TnTile *out = work->tiles, *inputs = out + 1;
+    int64_t out_size = (int64_t)stored_size(result_storage(formula, storage));
+    Cursor at = {out->data + row * out->row_stride * out_size, .left = (size_t)work->cols};
     TN_UNROLL
     for (int i = 0; i < formula.inputs; i++) {
         size_t size = stored_size(input_storage(formula, i, storage));
-        at.inputs[i] = tiles[1 + i].data + row * tiles[1 + i].row_stride * (int64_t)size;
+        at.inputs[i] = inputs[i].data + row * inputs[i].row_stride * (int64_t)size;
         at.steps[i] = LANES * size;
-        if (tiles[1 + i].col_stride == 0) {
+        if (inputs[i].col_stride == 0) {
             repeated[i] = vec_repeat_bytes(at.inputs[i], size);
             at.inputs[i] = (const char *)&repeated[i];
             at.steps[i] = 0;
@@ -77,7 +139,7 @@ TN_INLINE Elem to_elem(TnScalar scalar) {
     return scalar.tag == TN_TAG_INT ? (Elem)scalar.integer : (Elem)tn_scalar_real(scalar);
 }
 
-TN_INLINE void map_stored(const TnMapWork *work, Formula formula, Storage storage) {
+TN_INLINE void map_rows(const TnMapWork *work, Formula formula, Storage storage) {
     Vec operands[MAX_OPERANDS] = {0};
     const TnScalar *constants = work->constants;
     TN_UNROLL
@@ -86,44 +148,44 @@ TN_INLINE void map_stored(const TnMapWork *work, Formula formula, Storage storag
     Bits repeated[MAX_INPUTS];
     int64_t row = 0;
     do {
-        Cursor at = start_row(work->tiles, row, repeated, formula, storage);
-        size_t left = (size_t)work->cols;
-        for (; left >= LANES; left -= LANES)
-            map_vector(&at, operands, LANES, formula, storage);
-        if (left)
-            map_vector(&at, operands, left, formula, storage);
+        Cursor at = start_row(work, row, repeated, formula, storage);
+        if (formula.is_long)
+            map_long_row(at, operands, formula, storage);
+        else
+            map_short_row(at, operands, formula, storage);
     } while (++row < work->rows);
 }
 
-/* One copy of the loop for all formulas and storages: small, and slower by a call a vector. */
-__attribute__((noinline, unused)) static void map_shared(const TnMapWork *work,
-                                                         const Formula *formula) {
-    map_stored(work, *formula, storage_of(work->tiles[formula->inputs].dtype));
+/* One loop for all of a file's formulas, at the price of a call for each vector. */
+__attribute__((noinline, unused)) static void map_shared(const TnMapWork *work, Formula formula) {
+    formula.is_long = true;
+    map_rows(work, formula, storage_of(work->tiles[formula.inputs].dtype));
 }
 
-/* Each storage gets a loop of its own with the formula inlined, where that is worth its size. */
+/* Baseline vectors earn a loop of their own only for a short formula on plain elements. */
 TN_INLINE void map(const TnMapWork *work, Formula formula) {
-#ifdef __OPTIMIZE_SIZE__
-    map_shared(work, &formula);
+#if defined(__OPTIMIZE_SIZE__)
+    map_shared(work, formula);
 #else
     Storage storage = storage_of(work->tiles[formula.inputs].dtype);
-    if (storage == STORED_PLAIN)
-        map_stored(work, formula, STORED_PLAIN);
-    else if (!HAS_NARROW_INSTRUCTIONS)
-        map_shared(work, (Formula[]){formula});
-    else if (storage == STORED_NARROW)
-        map_stored(work, formula, STORED_NARROW);
+    if (IS_BASELINE && (formula.is_long || storage != STORED_PLAIN))
+        map_shared(work, formula);
     else
-        map_stored(work, formula, STORED_OTHER_NARROW);
+        map_rows(work, formula, IS_BASELINE ? STORED_PLAIN : storage);
 #endif
 }
 
 TN_INLINE void map_unary(const TnMapWork *work, Vec formula(Vec)) {
     map(work, (Formula){.inputs = 1, .unary = formula});
 }
-
 TN_INLINE void map_binary(const TnMapWork *work, Vec formula(Vec, Vec)) {
     map(work, (Formula){.inputs = 2, .binary = formula});
+}
+TN_INLINE void map_long_unary(const TnMapWork *work, Vec formula(Vec)) {
+    map(work, (Formula){.inputs = 1, .unary = formula, .is_long = true});
+}
+TN_INLINE void map_long_binary(const TnMapWork *work, Vec formula(Vec, Vec)) {
+    map(work, (Formula){.inputs = 2, .binary = formula, .is_long = true});
 }
 
 #endif

@@ -91,12 +91,17 @@ bool tn_clamp_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar min, T
     return tn_map(ctx, &map, out, TN_INPUTS(self));
 }
 
+/* Unlike clamp it never promotes: the bounds of integers are truncated. */
 bool tn_hardtanh_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
-    for (int bound = MIN; bound <= MAX && args[0].tensor->dtype == TN_UINT8; bound++)
-        TN_CHECK(ctx, tn_scalar_integer(tn_unbox_scalar(&args[bound])) >= 0,
-                 "argument '%s': expected no negative bound for uint8, found %g",
-                 plan->schema->args[bound].name, tn_scalar_real(tn_unbox_scalar(&args[bound])));
-    return tn_same_shape(ctx, args, plan) && check_bounds_fit(ctx, args, plan);
+    TnDtype dtype = args[0].tensor->dtype;
+    TnValue bounded[] = {args[0], args[MIN], args[MAX]};
+    for (int i = MIN; i <= MAX && !tn_is_float(dtype); i++) {
+        bounded[i] = tn_box_int(tn_scalar_integer(tn_unbox_scalar(&args[i])));
+        TN_CHECK(ctx, dtype != TN_UINT8 || bounded[i].integer >= 0,
+                 "argument '%s': expected no negative bound for uint8, found %" PRId64,
+                 plan->schema->args[i].name, bounded[i].integer);
+    }
+    return tn_same_shape(ctx, args, plan) && check_bounds_fit(ctx, bounded, plan);
 }
 
 bool tn_relu_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {

@@ -69,13 +69,6 @@ bool tn_trunc_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) 
     return make_whole(ctx, map_trunc_loops, self, out);
 }
 
-bool tn_round_decimals_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
-    TN_CHECK(ctx, tn_is_float(args[0].tensor->dtype) || args[1].integer == 0,
-             "argument 'decimals': expected 0 for an integer tensor, found %" PRId64,
-             args[1].integer);
-    return tn_same_shape(ctx, args, plan);
-}
-
 bool tn_round_decimals_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t decimals,
                               TnTensor *out) {
     if (decimals == 0)

@@ -40,12 +40,6 @@ TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) 
 #define OTHER_NARROW_BYTES 0
 #endif
 
-#if defined(HAS_FLOAT16) || defined(HAS_SHORT_INTEGERS)
-#define HAS_NARROW_INSTRUCTIONS 1
-#else
-#define HAS_NARROW_INSTRUCTIONS 0
-#endif
-
 /* For a dtype that this element type computes for. */
 TN_INLINE Storage storage_of(TnDtype dtype) {
 #ifdef NARROW_DTYPE
@@ -57,8 +51,9 @@ TN_INLINE Storage storage_of(TnDtype dtype) {
 }
 
 TN_INLINE size_t stored_size(Storage storage) {
-    static const uint8_t sizes[] = {ELEM_BYTES, 2, OTHER_NARROW_BYTES, 1};
-    return sizes[storage];
+    if (storage == STORED_PLAIN)
+        return ELEM_BYTES;
+    return storage == STORED_BOOLS ? 1 : storage == STORED_NARROW ? 2 : OTHER_NARROW_BYTES;
 }
 
 /* `count` is at most LANES. */

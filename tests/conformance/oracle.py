@@ -82,6 +82,16 @@ class Oracle:
             return None
         return out
 
+    def rounded_once(self, dtype: torch.dtype) -> list[torch.Tensor]:
+        """For an out of `dtype`: the float64 answer, as it is and through the natural dtype."""
+        natural = self.results[0].dtype
+        if not (natural.is_floating_point and dtype.is_floating_point):
+            return []
+        answers = [each[0].to(natural) for each in [self.precise] if each]
+        if len([*self.case.tensors()]) == 1:  # an integer too is first made a float64
+            answers += [each[0] for each in [self._widened(torch.Tensor.double)] if each]
+        return answers
+
     def _widened(self, convert: Callable[[torch.Tensor], torch.Tensor]) -> Results | None:
         arguments = map_tensors(convert, self.case.arguments)
         if arguments.get("dtype") in WIDEST and "self" in arguments:  # it casts, then reduces

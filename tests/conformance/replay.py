@@ -202,4 +202,5 @@ class Replay:
             raise MismatchError("accepted", f"{describe(natural)} cannot be cast to this out")
         answers = [each for each in (theirs, self.oracle.results[0]) if each is not None]
         if bits(ours) != bits(answers[0]):
+            answers += self.oracle.rounded_once(dtype)
             judge_values(self.oracle, 0, ours, *(each.reshape(shape) for each in answers))

@@ -129,16 +129,16 @@ void TN_LOOP(map_trunc_divide)(const TnMapWork *work) {
     map_binary(work, trunc_divide);
 }
 void TN_LOOP(map_floor_divide)(const TnMapWork *work) {
-    map_binary(work, floor_divide);
+    map_long_binary(work, floor_divide);
 }
 void TN_LOOP(map_fmod)(const TnMapWork *work) {
-    map_binary(work, trunc_remainder);
+    map_long_binary(work, trunc_remainder);
 }
 void TN_LOOP(map_remainder)(const TnMapWork *work) {
-    map_binary(work, floor_remainder);
+    map_long_binary(work, floor_remainder);
 }
 void TN_LOOP(map_pow)(const TnMapWork *work) {
-    map_binary(work, power);
+    map_long_binary(work, power);
 }
 void TN_LOOP(map_div_constant)(const TnMapWork *work) {
     map(work, (Formula){.inputs = 1, .binary = divide});
@@ -150,7 +150,7 @@ void TN_LOOP(map_leaky_relu)(const TnMapWork *work) {
     map(work, (Formula){.inputs = 1, .binary = leaky_relu});
 }
 void TN_LOOP(map_round_to_place)(const TnMapWork *work) {
-    map(work, (Formula){.inputs = 1, .ternary = round_to_place});
+    map(work, (Formula){.inputs = 1, .ternary = round_to_place, .is_long = true});
 }
 void TN_LOOP(map_isinf)(const TnMapWork *work) {
     map(work, (Formula){.inputs = 1, .unary = is_infinite, .is_test = true});

@@ -56,13 +56,15 @@ TN_INLINE void map_complex(const TnMapWork *work, int inputs, ComplexFormula for
     }
 }
 
-TN_INLINE Complex add(Complex a, Complex b, Elem scale) {
-    return (Complex){a.real + b.real * scale, a.imag + b.imag * scale};
-}
-
 TN_INLINE Complex multiply(Complex a, Complex b, Elem scale) {
     (void)scale;
     return (Complex){a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+}
+
+/* As in PyTorch the scale is a complex number, which matters beside an infinity. */
+TN_INLINE Complex add(Complex a, Complex b, Elem scale) {
+    b = multiply(b, (Complex){vec_splat(scale), vec_splat(0)}, 1);
+    return (Complex){a.real + b.real, a.imag + b.imag};
 }
 
 /* Smith's method, which squares nothing and so does not overflow early. */

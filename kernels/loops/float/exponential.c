@@ -62,62 +62,62 @@ TN_INLINE Vec elu(Vec x, Vec negative_scale, Vec scale, Vec input_scale) {
 }
 
 void TN_LOOP(map_exp)(const TnMapWork *work) {
-    map_unary(work, vec_exp);
+    map_long_unary(work, vec_exp);
 }
 void TN_LOOP(map_expm1)(const TnMapWork *work) {
-    map_unary(work, vec_expm1);
+    map_long_unary(work, vec_expm1);
 }
 void TN_LOOP(map_log)(const TnMapWork *work) {
-    map_unary(work, vec_log);
+    map_long_unary(work, vec_log);
 }
 void TN_LOOP(map_log2)(const TnMapWork *work) {
-    map_unary(work, binary_log);
+    map_long_unary(work, binary_log);
 }
 void TN_LOOP(map_log10)(const TnMapWork *work) {
-    map_unary(work, decimal_log);
+    map_long_unary(work, decimal_log);
 }
 void TN_LOOP(map_log1p)(const TnMapWork *work) {
-    map_unary(work, vec_log1p);
+    map_long_unary(work, vec_log1p);
 }
 void TN_LOOP(map_sinh)(const TnMapWork *work) {
-    map_unary(work, hyperbolic_sine);
+    map_long_unary(work, hyperbolic_sine);
 }
 void TN_LOOP(map_cosh)(const TnMapWork *work) {
-    map_unary(work, hyperbolic_cosine);
+    map_long_unary(work, hyperbolic_cosine);
 }
 void TN_LOOP(map_tanh)(const TnMapWork *work) {
-    map_unary(work, vec_tanh);
+    map_long_unary(work, vec_tanh);
 }
 void TN_LOOP(map_asinh)(const TnMapWork *work) {
-    map_unary(work, area_sine);
+    map_long_unary(work, area_sine);
 }
 void TN_LOOP(map_acosh)(const TnMapWork *work) {
-    map_unary(work, area_cosine);
+    map_long_unary(work, area_cosine);
 }
 void TN_LOOP(map_atanh)(const TnMapWork *work) {
-    map_unary(work, area_tangent);
+    map_long_unary(work, area_tangent);
 }
 void TN_LOOP(map_erf)(const TnMapWork *work) {
-    map_unary(work, vec_erf);
+    map_long_unary(work, vec_erf);
 }
 void TN_LOOP(map_sigmoid)(const TnMapWork *work) {
-    map_unary(work, vec_sigmoid);
+    map_long_unary(work, vec_sigmoid);
 }
 void TN_LOOP(map_silu)(const TnMapWork *work) {
-    map_unary(work, vec_silu);
+    map_long_unary(work, vec_silu);
 }
 void TN_LOOP(map_gelu)(const TnMapWork *work) {
-    map_unary(work, vec_gelu);
+    map_long_unary(work, vec_gelu);
 }
 void TN_LOOP(map_gelu_tanh)(const TnMapWork *work) {
-    map_unary(work, vec_gelu_tanh);
+    map_long_unary(work, vec_gelu_tanh);
 }
 void TN_LOOP(map_glu)(const TnMapWork *work) {
-    map_binary(work, vec_gated);
+    map_long_binary(work, vec_gated);
 }
 void TN_LOOP(map_logit)(const TnMapWork *work) {
-    map(work, (Formula){.inputs = 1, .ternary = logit});
+    map(work, (Formula){.inputs = 1, .ternary = logit, .is_long = true});
 }
 void TN_LOOP(map_elu)(const TnMapWork *work) {
-    map(work, (Formula){.inputs = 1, .quaternary = elu});
+    map(work, (Formula){.inputs = 1, .quaternary = elu, .is_long = true});
 }

@@ -52,7 +52,7 @@ TN_INLINE Vec sine(Vec x) {
 TN_INLINE Vec cosine(Vec x) {
     Vec angle = vec_abs(x), n = vec_round(vec_add_multiple(vec_splat(0.5F), angle, M_1_PI));
     Vec r = reduce(angle, n - 0.5F);
-    Vec result = flip_sign(ODD_POLYNOMIAL(r, r * r, SIN_TERMS), ~parity(n));
+    Vec result = flip_sign(ODD_POLYNOMIAL(r, r * r, SIN_TERMS), parity(n));
     /* Near 0 the result rounds to 1, and must be neither more nor less. */
     result = vec_select(angle < BY_PRECISION(0x1p-12F, 0x1p-27), vec_splat(1), result);
     return unless_huge(vec_at_least(vec_at_most(result, 1), -1), x, library_cos);
@@ -113,23 +113,23 @@ TN_INLINE Vec arctangent2(Vec y, Vec x) {
 }
 
 void TN_LOOP(map_sin)(const TnMapWork *work) {
-    map_unary(work, sine);
+    map_long_unary(work, sine);
 }
 void TN_LOOP(map_cos)(const TnMapWork *work) {
-    map_unary(work, cosine);
+    map_long_unary(work, cosine);
 }
 void TN_LOOP(map_tan)(const TnMapWork *work) {
-    map_unary(work, tangent);
+    map_long_unary(work, tangent);
 }
 void TN_LOOP(map_asin)(const TnMapWork *work) {
-    map_unary(work, arcsine);
+    map_long_unary(work, arcsine);
 }
 void TN_LOOP(map_acos)(const TnMapWork *work) {
-    map_unary(work, arccosine);
+    map_long_unary(work, arccosine);
 }
 void TN_LOOP(map_atan)(const TnMapWork *work) {
-    map_unary(work, arctangent);
+    map_long_unary(work, arctangent);
 }
 void TN_LOOP(map_atan2)(const TnMapWork *work) {
-    map_binary(work, arctangent2);
+    map_long_binary(work, arctangent2);
 }

@@ -110,17 +110,17 @@ void TN_LOOP(map_shift_right)(const TnMapWork *work) {
     map_binary(work, shift_right);
 }
 void TN_LOOP(map_trunc_divide)(const TnMapWork *work) {
-    map_binary(work, trunc_divide);
+    map_long_binary(work, trunc_divide);
 }
 void TN_LOOP(map_floor_divide)(const TnMapWork *work) {
-    map_binary(work, floor_divide);
+    map_long_binary(work, floor_divide);
 }
 void TN_LOOP(map_fmod)(const TnMapWork *work) {
-    map_binary(work, trunc_remainder);
+    map_long_binary(work, trunc_remainder);
 }
 void TN_LOOP(map_remainder)(const TnMapWork *work) {
-    map_binary(work, floor_remainder);
+    map_long_binary(work, floor_remainder);
 }
 void TN_LOOP(map_pow)(const TnMapWork *work) {
-    map_binary(work, power);
+    map_long_binary(work, power);
 }

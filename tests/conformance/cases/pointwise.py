@@ -4,6 +4,7 @@ from itertools import product
 from math import inf, nan
 
 import torch
+from torch.nn import functional
 
 from ..case import COMPLEXES, FLOATS, INTEGERS, REALS, call, cases, values
 
@@ -141,3 +142,35 @@ def broadcast_choices(operator):
 def filled_values(operator):
     for dtype, value in product(REALS, (True, -1, 300, 2.5, -inf)):
         yield call(values(3, 35, dtype=dtype), values(35, dtype=torch.bool), value)
+
+
+# In the order of TnChainOperation.
+CHAIN_OPERATIONS = [
+    *(torch.neg, torch.abs, torch.reciprocal, torch.sqrt, torch.rsqrt, lambda x: x**3),
+    *(torch.exp, torch.log, torch.sin, torch.cos, torch.tanh, torch.erf, torch.sigmoid),
+    *(functional.silu, functional.gelu, lambda x: functional.gelu(x, approximate="tanh")),
+    *(torch.add, torch.sub, torch.mul, torch.div, torch.maximum, torch.minimum),
+    *(functional.leaky_relu, torch.clamp),
+]
+TANH, ADD, MUL, LEAKY_RELU, CLAMP = 10, 16, 18, 22, 23
+
+
+def run_chain(inputs, constants, steps):
+    results = [*inputs, *constants]
+    for operation, *operands in torch.tensor(steps).view(-1, 4).tolist():
+        arity = 1 + (operation >= ADD) + (operation == CLAMP)
+        results.append(CHAIN_OPERATIONS[operation](*(results[i] for i in operands[:arity])))
+    return results[-1]
+
+
+@cases("tenon::chain.out")
+def chains(operator):
+    for operation in range(len(CHAIN_OPERATIONS)):
+        operands = [4, 2, 3] if operation >= LEAKY_RELU else [4, 1, 0]
+        steps = [ADD, 0, 1, 0, operation, *operands]
+        yield call([values(3, 19), values(19)], [0.25, 1.0], steps, reference=run_chain)
+    steps = [MUL, 0, 1, 0, ADD, 5, 2, 0, CLAMP, 6, 3, 4, MUL, 7, 5, 0, ADD, 8, 6, 0]
+    for (left, right), dtype in product(BROADCASTS, FLOATS):
+        inputs = [values(*left, dtype=dtype), values(*right, dtype=dtype)]
+        yield call(inputs, [0.5, 0.0, inf], steps, reference=run_chain)
+    yield call([values(3)], [], [TANH, 1, 0, 0], refused="a value numbered below 1")

@@ -1,5 +1,6 @@
 """Every way in which Tenon deliberately differs from PyTorch, with the reason."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -21,6 +22,12 @@ class Difference:
 
 DIFFERENCES: list[Difference] = [
     # Pointwise
+    Difference(
+        "sigmoid.out",
+        "value",
+        "a subnormal sigmoid is given, where PyTorch's exp(-x) overflows and leaves 0",
+        lambda case, text: bool(re.search(r"is \d[.\d]*e-3(09|[12]\d), not 0.0 ", text)),
+    ),
     # Movement
     # Reductions
     # Matrix products and convolution

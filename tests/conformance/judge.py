@@ -55,7 +55,11 @@ def far_from(actual: torch.Tensor, expected: torch.Tensor, allowed: Tolerance) -
     ours, theirs = elements(actual), elements(expected)
     with np.errstate(all="ignore"):
         near = np.abs(ours - theirs) <= allowed.absolute + allowed.relative * np.abs(theirs)
-    return ~(near & np.isfinite(theirs) | (ours == theirs) | np.isnan(ours) & np.isnan(theirs))
+    near &= np.isfinite(theirs)
+    if actual.is_complex():  # beside an infinite part, the other is judged on its own
+        parts = (torch.view_as_real(each.resolve_conj()) for each in (actual, expected))
+        near |= np.isinf(theirs) & ~far_from(next(parts), next(parts), allowed).any(-1)
+    return ~(near | (ours == theirs) | np.isnan(ours) & np.isnan(theirs))
 
 
 def coarser(first: torch.dtype, second: torch.dtype) -> torch.dtype:
@@ -66,6 +70,8 @@ def coarser(first: torch.dtype, second: torch.dtype) -> torch.dtype:
 def full_tolerance(oracle: Oracle, index: int, dtype: torch.dtype) -> Tolerance:
     """For result `index`, allowing for what cancels in a sum."""
     rule, terms = rule_of(oracle.case.operator), [oracle.results[index]]
+    if oracle.case.operator == "aten::abs.out" and oracle.case.arguments["self"].is_complex():
+        rule = Rule.ELEMENTARY  # a square root
     if rule is Rule.SUMMING and oracle.uncancelled:
         terms.append(oracle.uncancelled[index])
     return tolerance(rule, dtype, largest_finite(*terms))

@@ -3,8 +3,14 @@
 
 #include "registry/arguments.h"
 #include "registry/outs.h"
-#include "registry/plain_call.h"
+#include "registry/shortcuts.h"
 #include "registry/staging.h"
+
+#ifdef __OPTIMIZE_SIZE__
+enum { TAKES_SHORTCUTS = false };
+#else
+enum { TAKES_SHORTCUTS = true };
+#endif
 
 /* Takes every step before the kernel. Gives the kernel to run, or NULL on failure. */
 static const TnKernel *prepare(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
@@ -43,6 +49,8 @@ bool tn_call_prepared(TnKernelContext *ctx, const TnKernel *prepared, const TnVa
 __attribute__((noinline)) static bool call_in_steps(TnKernelContext *ctx, const TnKernel *kernel,
                                                     const TnValue *args, size_t count,
                                                     TnValue *result) {
+    if (TAKES_SHORTCUTS && is_plain_call(ctx, kernel, args, count))
+        return run(ctx, kernel, args, result);
     size_t mark = ctx->scratch.used;
     bool stages = false;
     const TnKernel *chosen = tn_ok(ctx) ? prepare(ctx, kernel, args, count, &stages) : NULL;
@@ -57,10 +65,8 @@ bool tn_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, 
              TnValue *result) {
     TN_TRY(tn_ok(ctx));
     TN_CHECK(ctx, kernel, "there is no kernel to call");
-#ifndef __OPTIMIZE_SIZE__
-    if (is_plain_call(ctx, kernel, args, count))
+    if (TAKES_SHORTCUTS && is_uniform_call(kernel, args, count))
         return run(ctx, kernel, args, result);
-#endif
     return call_in_steps(ctx, kernel, args, count, result);
 }
 

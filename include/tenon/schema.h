@@ -48,7 +48,9 @@ typedef struct TnArgument {
 enum TnSchemaFlags {
     TN_OP_PRIMITIVE = 1,      /* its kernel gets the arguments as they are, never staged */
     TN_OP_DATA_DEPENDENT = 2, /* its shape function reads tensor data */
-    TN_OP_RANDOM = 4          /* it draws from the context's random state */
+    TN_OP_RANDOM = 4,         /* it draws from the context's random state */
+    /* Float tensors of one dtype and shape, with defaults for the rest, give one out like them. */
+    TN_OP_ELEMENTWISE = 8
 };
 
 #define TN_NO_KEY (-1)

@@ -27,10 +27,23 @@ bool tn_tensor_copy(TnKernelContext *ctx, TnTensor *to, const TnTensor *from) {
     return true;
 }
 
-bool tn_tensor_fill(TnKernelContext *ctx, TnTensor *tensor, TnScalar value) {
-    double element[2];
+const TnTensor *tn_element_tensor(TnTensor *tensor, TnElement *element, TnScalar value,
+                                  TnDtype dtype) {
+    tn_scalar_store(value, dtype, element);
+    tn_number_tensor(tensor, &value);
+    tensor->data = element;
+    tensor->dtype = dtype;
+    return tensor;
+}
+
+void tn_fill(const TnKernelContext *ctx, const TnTensor *tensor, TnScalar value) {
     TnTensor filler;
-    tn_scalar_store(value, tensor->dtype, element);
-    return tn_tensor_wrap(ctx, &filler, tensor->dtype, TN_NO_INTS, element) &&
-           tn_tensor_copy(ctx, tensor, &filler);
+    TnElement element;
+    tn_copy(ctx, tensor, tn_element_tensor(&filler, &element, value, tensor->dtype));
+}
+
+bool tn_tensor_fill(TnKernelContext *ctx, TnTensor *tensor, TnScalar value) {
+    TnTensor filler;
+    TnElement element;
+    return tn_tensor_copy(ctx, tensor, tn_element_tensor(&filler, &element, value, tensor->dtype));
 }

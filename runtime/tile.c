@@ -97,8 +97,7 @@ static void copy_real(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t c
     }
 }
 
-/* The real (0) or imaginary (1) parts. A real tile's imaginary parts are zeros. */
-static TnTile part_of(TnTile tile, int part) {
+TnTile tn_tile_part(TnTile tile, int part) {
     static const uint8_t zero;
     if (!tn_is_complex(tile.dtype))
         return part == 0 ? tile : (TnTile){(char *)&zero, TN_UINT8, 0, 0};
@@ -113,7 +112,7 @@ static void complex_to_bool(TnTile to, TnTile from, int64_t rows, int64_t cols) 
             TnTile number = tn_tile_at(from, row, col);
             *tn_tile_at(to, row, col).data =
                 (char)(tn_scalar_load(from.dtype, number.data).real != 0 ||
-                       tn_scalar_load(from.dtype, part_of(number, 1).data).real != 0);
+                       tn_scalar_load(from.dtype, tn_tile_part(number, 1).data).real != 0);
         }
     }
 }
@@ -123,13 +122,13 @@ static void copy_complex(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_
         complex_to_bool(to, from, rows, cols);
     } else if (tn_is_complex(to.dtype) && tn_is_complex(from.dtype) && to.col_stride == 1 &&
                from.col_stride == 1) {
-        to = part_of(to, 0);
-        from = part_of(from, 0);
+        to = tn_tile_part(to, 0);
+        from = tn_tile_part(from, 0);
         to.col_stride = from.col_stride = 1;
         copy_real(isa, to, from, rows, 2 * cols);
     } else {
         for (int part = 0; part <= tn_is_complex(to.dtype); part++)
-            copy_real(isa, part_of(to, part), part_of(from, part), rows, cols);
+            copy_real(isa, tn_tile_part(to, part), tn_tile_part(from, part), rows, cols);
     }
 }
 

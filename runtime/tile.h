@@ -33,6 +33,9 @@ static inline TnTile tn_tile_at(TnTile tile, int64_t row, int64_t col) {
     return tile;
 }
 
+/* The real (0) or imaginary (1) parts. A real tile's imaginary parts are zeros. */
+TnTile tn_tile_part(TnTile tile, int part);
+
 /* Casts `count` contiguous elements between real dtypes. The two must not overlap. */
 void tn_cast(TnIsa isa, void *to, TnDtype to_dtype, const void *from, TnDtype from_dtype,
              int64_t count);

@@ -45,13 +45,12 @@ static int best_row_dim(const TnWalk *walk) {
     return 1;
 }
 
-void tn_walk_init(TnWalk *walk, const TnTensor *const *tensors, int count) {
+void tn_walk_init_ordered(TnWalk *walk, const TnTensor *const *tensors, int count,
+                          const uint8_t *order) {
     const TnTensor *first = tensors[0];
     walk->rank = 0;
     walk->count = count;
     walk->numel = tn_numel(first);
-    uint8_t order[TN_MAX_RANK];
-    tn_tensor_dim_order(first, order);
     for (int position = first->rank - 1; position >= 0; position--)
         if (first->sizes[order[position]] != 1)
             add_dim(walk, tensors, order[position]);
@@ -64,7 +63,14 @@ void tn_walk_init(TnWalk *walk, const TnTensor *const *tensors, int count) {
     }
     for (; walk->rank < 2; walk->rank++)
         walk->sizes[walk->rank] = 1;
+}
 
+void tn_walk_init(TnWalk *walk, const TnTensor *const *tensors, int count) {
+    uint8_t order[TN_MAX_RANK];
+    tn_tensor_dim_order(tensors[0], order);
+    tn_walk_init_ordered(walk, tensors, count, order);
+    if (walk->rank == 2)
+        return;
     int row_dim = best_row_dim(walk);
     move_to_rows(walk->sizes, row_dim);
     for (int i = 0; i < count; i++)
@@ -111,13 +117,15 @@ static void run_part(void *argument, int64_t begin, int64_t end, int worker) {
     }
 }
 
-/* The outermost dimension that splits about evenly, or else the longest. */
+/* The outermost dimension that splits about evenly, or else the longest; -1 if none may split. */
 static int choose_split_dim(const TnWalk *walk, int64_t threads) {
-    int longest = 0;
-    for (int dim = walk->rank - 1; dim > 0; dim--) {
+    int longest = -1;
+    for (int dim = walk->rank - 1; dim >= 0; dim--) {
+        if (walk->operands[0].strides[dim] == 0)
+            continue;
         if (walk->sizes[dim] % threads == 0 || walk->sizes[dim] >= 8 * threads)
             return dim;
-        if (walk->sizes[dim] > walk->sizes[longest])
+        if (longest < 0 || walk->sizes[dim] > walk->sizes[longest])
             longest = dim;
     }
     return longest;
@@ -128,14 +136,16 @@ void tn_walk_run(const TnKernelContext *ctx, const TnWalk *walk, int64_t grain, 
     Job job = {walk, task, argument, .split_dim = 0, .unit = 1};
     if (walk->numel == 0)
         return;
-    if (tn_thread_count(ctx) == 1 || walk->numel / 2 < grain) {
+    bool shares = tn_thread_count(ctx) > 1 && walk->numel / 2 >= grain;
+    int64_t threads = shares ? tn_min(tn_thread_count(ctx), walk->numel / tn_max(grain, 1)) : 1;
+    int split_dim = shares ? choose_split_dim(walk, threads) : -1;
+    if (split_dim < 0) {
         run_part(&job, 0, walk->sizes[0], 0);
         return;
     }
-    int64_t threads = tn_min(tn_thread_count(ctx), walk->numel / tn_max(grain, 1));
-    job.split_dim = choose_split_dim(walk, threads);
-    int64_t size = walk->sizes[job.split_dim];
-    if (job.split_dim < 2 && size >= 8 * threads * SPLIT_UNIT)
+    job.split_dim = split_dim;
+    int64_t size = walk->sizes[split_dim];
+    if (split_dim == 0 || (split_dim == 1 && size >= 8 * threads * SPLIT_UNIT))
         job.unit = SPLIT_UNIT;
     int64_t units = tn_ceil_div(size, job.unit);
     tn_parallel_for(ctx, units, units / threads, run_part, &job);

@@ -29,15 +29,37 @@ typedef struct TnWalk {
  */
 void tn_walk_init(TnWalk *walk, const TnTensor *const *tensors, int count);
 
+/* The same, but visits the dimensions strictly in `order`, which lists the outermost first. */
+void tn_walk_init_ordered(TnWalk *walk, const TnTensor *const *tensors, int count,
+                          const uint8_t *order);
+
 /* Gets one tile for each operand. `worker` is as in tn_parallel_for(). */
 typedef void TnTileTask(void *argument, const TnTile *tiles, int64_t rows, int64_t cols,
                         int worker);
 
-/* Covers the walk with tiles, giving each thread at least `grain` elements. */
+/*
+ * Covers the walk with tiles, giving each thread at least `grain` elements. Threads never share
+ * out a dimension along which the first operand stands still.
+ */
 void tn_walk_run(const TnKernelContext *ctx, const TnWalk *walk, int64_t grain, TnTileTask *task,
                  void *argument);
 
-/* tn_tensor_copy() for tensors that are known to be sound and to broadcast. */
+/*
+ * tn_tensor_copy() for tensors that are known to be sound and to broadcast. They may also be the
+ * very same elements, which costs nothing if the dtypes agree.
+ */
 void tn_copy(const TnKernelContext *ctx, const TnTensor *to, const TnTensor *from);
+
+/* tn_tensor_fill() for a tensor that is known to be sound. */
+void tn_fill(const TnKernelContext *ctx, const TnTensor *tensor, TnScalar value);
+
+/* One element of any dtype. */
+typedef struct TnElement {
+    double parts[2];
+} TnElement;
+
+/* Stores `value` in `element` as `dtype`, and makes `tensor` a 0-d view of it. Returns `tensor`. */
+const TnTensor *tn_element_tensor(TnTensor *tensor, TnElement *element, TnScalar value,
+                                  TnDtype dtype);
 
 #endif

@@ -1,0 +1,51 @@
+/* Tensors in scratch that stand in for arguments. */
+#include "kernels/drivers/working.h"
+
+#include "runtime/walk.h"
+
+bool tn_scratch_tensor(TnKernelContext *ctx, TnTensor *tensor, TnDtype dtype, TnIntList sizes) {
+    TN_TRY(tn_tensor_wrap(ctx, tensor, dtype, sizes, NULL));
+    tensor->data = tn_scratch(ctx, tn_nbytes(tensor));
+    return tensor->data != NULL;
+}
+
+static bool copy_to_scratch(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype,
+                            TnIntList sizes, TnTensor *copy) {
+    TN_TRY(tn_scratch_tensor(ctx, copy, dtype, sizes));
+    tn_copy(ctx, copy, input);
+    return true;
+}
+
+/* A kernel sees no overlap but an out that is exactly an input. */
+static bool is_usable(const TnTensor *input, TnDtype dtype, const TnTensor *out) {
+    return input->dtype == dtype && input != out && !(out && out->data && out->data == input->data);
+}
+
+bool tn_usable_input(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype,
+                     const TnTensor *out, TnTensor *usable) {
+    if (!is_usable(input, dtype, out))
+        return copy_to_scratch(ctx, input, dtype, tn_sizes(input), usable);
+    *usable = *input;
+    return true;
+}
+
+void tn_plan_usable_input(TnPlan *plan, const TnTensor *input, TnDtype dtype, const TnTensor *out) {
+    if (!is_usable(input, dtype, out))
+        tn_plan_scratch(plan, tn_numel(input), tn_dtype_size(dtype));
+}
+
+static bool is_dense(const TnTensor *input, TnDtype dtype, int64_t numel) {
+    return input->dtype == dtype && tn_numel(input) == numel && tn_is_contiguous(input);
+}
+
+bool tn_dense_input(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype, TnIntList sizes,
+                    TnTensor *dense) {
+    TN_TRY(tn_tensor_wrap(ctx, dense, dtype, sizes, input->data));
+    return is_dense(input, dtype, tn_numel(dense)) ||
+           copy_to_scratch(ctx, input, dtype, sizes, dense);
+}
+
+void tn_plan_dense_input(TnPlan *plan, const TnTensor *input, TnDtype dtype, int64_t numel) {
+    if (!is_dense(input, dtype, numel))
+        tn_plan_scratch(plan, numel, tn_dtype_size(dtype));
+}

@@ -1,0 +1,23 @@
+/* Tensors in scratch that stand in for arguments while a kernel works. */
+#ifndef TENON_KERNELS_DRIVERS_WORKING_H
+#define TENON_KERNELS_DRIVERS_WORKING_H
+
+#include "tenon/kernel.h"
+
+/* Makes `tensor` contiguous and uninitialised. Plan it with tn_plan_scratch(). */
+bool tn_scratch_tensor(TnKernelContext *ctx, TnTensor *tensor, TnDtype dtype, TnIntList sizes);
+
+/*
+ * Makes `usable` show `input` as `dtype`, safe from writes to `out`, which may be NULL: the input
+ * itself if that will do, or else a copy.
+ */
+bool tn_usable_input(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype,
+                     const TnTensor *out, TnTensor *usable);
+void tn_plan_usable_input(TnPlan *plan, const TnTensor *input, TnDtype dtype, const TnTensor *out);
+
+/* Makes `dense` show `input` as `dtype`, broadcast to `sizes` and contiguous. */
+bool tn_dense_input(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype, TnIntList sizes,
+                    TnTensor *dense);
+void tn_plan_dense_input(TnPlan *plan, const TnTensor *input, TnDtype dtype, int64_t numel);
+
+#endif

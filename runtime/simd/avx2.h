@@ -11,6 +11,15 @@ TN_INLINE bool vec_any(Mask mask) {
     return _mm256_movemask_epi8((Register)mask) != 0;
 }
 
+#if ELEM_BYTES != 2
+#define HAS_LANE_BITS
+TN_INLINE uint64_t vec_lane_bits(Mask mask) {
+    return (uint32_t)(ELEM_BYTES == 1   ? _mm256_movemask_epi8((Register)mask)
+                      : ELEM_BYTES == 4 ? _mm256_movemask_ps((__m256)mask)
+                                        : _mm256_movemask_pd((__m256d)mask));
+}
+#endif
+
 TN_INLINE __m128i load_half_register(const uint16_t *from, size_t count) {
     __m128i halves = _mm_setzero_si128();
     memcpy(&halves, from, count * sizeof *from);

@@ -38,6 +38,11 @@ TN_INLINE bool vec_any(Mask mask) {
     return LANE_BITS((Register)mask) != 0;
 }
 
+#define HAS_LANE_BITS
+TN_INLINE uint64_t vec_lane_bits(Mask mask) {
+    return LANE_BITS((Register)mask);
+}
+
 #define HAS_BOOLS
 #if LANES <= 16
 TN_INLINE Mask vec_load_bools(const uint8_t *from, size_t count) {

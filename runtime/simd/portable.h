@@ -37,6 +37,16 @@ TN_INLINE bool vec_any(Mask mask) {
 }
 #endif
 
+#ifndef HAS_LANE_BITS
+/* Bit i says whether lane i holds. */
+TN_INLINE uint64_t vec_lane_bits(Mask mask) {
+    uint64_t bits = 0;
+    for (int i = 0; i < LANES; i++)
+        bits |= (uint64_t)(mask[i] & 1) << i;
+    return bits;
+}
+#endif
+
 #ifndef HAS_MIN_MAX
 /* These give `b` if either is NaN. */
 TN_INLINE Vec vec_min(Vec a, Vec b) {

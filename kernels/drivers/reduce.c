@@ -1,0 +1,393 @@
+/* The reduce driver. */
+#include "kernels/drivers/reduce.h"
+
+#include <string.h>
+
+#include "runtime/arithmetic.h"
+#include "runtime/loops.h"
+#include "runtime/walk.h"
+
+enum {
+    STRIP = TN_BLOCK,            /* outputs that are worked on together */
+    DIRECT_PIECE = 16 * 1024,    /* elements of a piece that is read where it lies */
+    STAGED_PIECE = 4 * TN_BLOCK, /* and of one that is gathered or converted */
+    SMALL_PIECE = 96,            /* under this, a piece's overhead outweighs a gather */
+    TASKS_PER_THREAD = 4,        /* enough to share the work about evenly */
+    WIDEST_VECTOR = 64           /* in elements */
+};
+
+bool tn_dim_set(TnKernelContext *ctx, const TnTensor *tensor, TnIntList dims, TnDimSet *set) {
+    *set = dims.count ? 0 : tn_every_dim(tensor);
+    for (size_t i = 0; i < dims.count; i++) {
+        int dim;
+        TN_TRY(tn_wrap_dim(ctx, dims.items[i], tensor->rank, &dim));
+        TN_CHECK(ctx, !(*set >> dim & 1), "dimension %d appears twice in %s", dim,
+                 tn_ints_text(dims).chars);
+        *set |= (TnDimSet)1 << dim;
+    }
+    return true;
+}
+
+int64_t tn_size_of_dims(const TnTensor *tensor, TnDimSet dims) {
+    int64_t size = 1;
+    for (int dim = 0; dim < tensor->rank; dim++)
+        size *= dims >> dim & 1 ? tensor->sizes[dim] : 1;
+    return size;
+}
+
+TnOutSpec *tn_plan_reduced_out(TnPlan *plan, size_t index, TnDtype dtype, const TnTensor *input,
+                               TnDimSet dims, bool keepdim) {
+    TnOutSpec *out = tn_plan_out(plan, index, dtype, TN_NO_INTS);
+    for (int dim = 0; dim < input->rank; dim++)
+        if (keepdim || !(dims >> dim & 1))
+            out->shape.sizes[out->shape.rank++] = dims >> dim & 1 ? 1 : input->sizes[dim];
+    return out;
+}
+
+typedef struct Axis {
+    int64_t size, stride;
+    int64_t out_strides[TN_MAX_PLANES];
+} Axis;
+
+/* The first axis is the one that loops run over, cut into `chunks` of `chunk` elements. */
+typedef struct Axes {
+    int count;
+    Axis items[TN_MAX_RANK];
+    int64_t chunk, chunks;
+    int64_t total; /* chunks of all the axes: strips of the kept ones, pieces of the reduced */
+} Axes;
+
+typedef struct Job {
+    const TnReduction *reduction;
+    TnIsa isa;
+    TnDtype compute;
+    int64_t threads;
+    Axes kept, reduced;
+    bool along, staged;
+    int planes;
+    size_t plane_bytes, stage_bytes, worker_bytes;
+    char *workspace;
+    /* With too few strips for the threads, each is done as subtrees of `span` pieces. */
+    int64_t span, subtrees;
+    char *subtree_planes;
+    int64_t *subtree_counts;
+} Job;
+
+static void add_axis(Axes *axes, const Axis *axis) {
+    if (axes->count > 0) {
+        Axis *last = &axes->items[axes->count - 1];
+        bool runs_on = axis->stride == last->stride * last->size;
+        for (int i = 0; i < TN_MAX_PLANES; i++)
+            runs_on &= axis->out_strides[i] == last->out_strides[i] * last->size;
+        if (runs_on) {
+            last->size *= axis->size;
+            return;
+        }
+    }
+    axes->items[axes->count++] = *axis;
+}
+
+/* Sorts the dimensions into kept and reduced axes, innermost first. */
+static void find_axes(Job *job) {
+    const TnReduction *reduction = job->reduction;
+    const TnTensor *input = reduction->input;
+    uint8_t order[TN_MAX_RANK];
+    tn_tensor_dim_order(input, order);
+    job->kept.count = job->reduced.count = 0;
+    job->kept.items[0] = job->reduced.items[0] = (Axis){.size = 1};
+    for (int position = input->rank - 1; position >= 0; position--) {
+        int dim = order[position];
+        if (input->sizes[dim] == 1)
+            continue;
+        bool is_reduced = reduction->dims >> dim & 1;
+        int dropped = __builtin_popcount(reduction->dims & (((TnDimSet)1 << dim) - 1));
+        Axis axis = {input->sizes[dim], input->strides[dim]};
+        for (int i = 0; i < job->planes && !is_reduced; i++) {
+            const TnTensor *out = reduction->outs[i];
+            if (out)
+                axis.out_strides[i] = out->strides[out->rank == input->rank ? dim : dim - dropped];
+        }
+        add_axis(is_reduced ? &job->reduced : &job->kept, &axis);
+    }
+}
+
+static void put_longest_first(Axes *axes) {
+    for (int i = 1; i < axes->count; i++) {
+        if (axes->items[i].size > axes->items[0].size) {
+            Axis first = axes->items[0];
+            axes->items[0] = axes->items[i];
+            axes->items[i] = first;
+        }
+    }
+}
+
+/* Vectors run along whichever of the two first axes is contiguous, or else the longer. */
+static void choose_direction(Job *job) {
+    const Axis *kept = job->kept.items, *reduced = job->reduced.items;
+    if (kept->size * reduced->size < SMALL_PIECE / 8 ||
+        (kept->size * reduced->size < SMALL_PIECE && kept->stride != 1 && reduced->stride != 1)) {
+        put_longest_first(&job->kept);
+        put_longest_first(&job->reduced);
+    }
+    if (kept->stride == 1 || reduced->stride == 1)
+        job->along = reduced->stride == 1;
+    else
+        job->along =
+            reduced->size >= kept->size ||
+            (reduced->size >= WIDEST_VECTOR && tn_abs(reduced->stride) < tn_abs(kept->stride));
+    const TnReduction *reduction = job->reduction;
+    TnDtype dtype = reduction->input->dtype;
+    const Axis *inner = job->along ? reduced : kept;
+    job->staged = (inner->stride != 1 && inner->size > 1) || dtype != reduction->dtype ||
+                  (dtype != job->compute && dtype != TN_BOOL);
+}
+
+static void cut(Axes *axes, int64_t chunk) {
+    axes->chunk = tn_min(chunk, axes->items[0].size);
+    axes->total = axes->chunks = tn_ceil_div(axes->items[0].size, axes->chunk);
+    for (int i = 1; i < axes->count; i++)
+        axes->total *= axes->items[i].size;
+}
+
+/* The width of strips may follow the threads, as it changes no result. Pieces may not. */
+static void cut_axes(Job *job) {
+    int64_t threads = job->threads, area = job->staged ? STAGED_PIECE : DIRECT_PIECE, width;
+    if (job->along) {
+        cut(&job->reduced, area);
+        width = tn_min(area / job->reduced.chunk, STRIP);
+    } else {
+        width = tn_min(job->kept.items[0].size, job->staged ? STRIP / 8 : STRIP);
+        cut(&job->reduced,
+            job->staged ? tn_min(area / width, TN_MAX_PIECE_ROWS) : TN_MAX_PIECE_ROWS);
+        width = job->staged ? tn_min(area / job->reduced.chunk, STRIP) : width;
+    }
+    cut(&job->kept, width);
+    if (threads > 1 && job->kept.total * job->reduced.total < threads * TASKS_PER_THREAD) {
+        int64_t share =
+            tn_ceil_div(job->kept.items[0].size, tn_round_up(job->kept.chunks, threads));
+        cut(&job->kept, tn_min(width, job->along ? share : tn_round_up(share, 16)));
+    }
+}
+
+/* Chunk number `index` of some axes. */
+typedef struct Chunk {
+    int64_t first, size, offset;
+    int64_t out_offsets[TN_MAX_PLANES];
+} Chunk;
+
+static void step_along(Chunk *chunk, const Axis *axis, int64_t steps) {
+    chunk->offset += steps * axis->stride;
+    for (int i = 0; i < TN_MAX_PLANES; i++)
+        chunk->out_offsets[i] += steps * axis->out_strides[i];
+}
+
+static Chunk chunk_at(const Axes *axes, int64_t index) {
+    Chunk chunk = {.first = index % axes->chunks * axes->chunk};
+    chunk.size = tn_min(axes->chunk, axes->items[0].size - chunk.first);
+    step_along(&chunk, axes->items, chunk.first);
+    index /= axes->chunks;
+    for (int i = 1; i < axes->count; index /= axes->items[i++].size)
+        step_along(&chunk, &axes->items[i], index % axes->items[i].size);
+    return chunk;
+}
+
+/* Brings a piece into `buffer`, by way of the reduction's dtype where that changes values. */
+static void stage(const Job *job, char *buffer, TnTile source, int64_t rows, int64_t cols) {
+    TnDtype dtype = job->reduction->dtype;
+    if (tn_is_half(dtype) && source.dtype != dtype) {
+        TnTile rounded = tn_dense_tile(buffer + job->stage_bytes / 2, dtype, cols);
+        tn_copy_tile(job->isa, rounded, source, rows, cols);
+        source = rounded;
+    }
+    TnTile target = tn_dense_tile(buffer, dtype == TN_BOOL ? dtype : job->compute, cols);
+    tn_copy_tile(job->isa, target, source, rows, cols);
+}
+
+static void reduce_piece(const Job *job, char *buffer, const Chunk *strip, int64_t index,
+                         TnPartial *results) {
+    const TnTensor *input = job->reduction->input;
+    Chunk part = chunk_at(&job->reduced, index);
+    char *data =
+        (char *)input->data + (strip->offset + part.offset) * (int64_t)tn_dtype_size(input->dtype);
+    int64_t kept_stride = job->kept.items[0].stride, reduced_stride = job->reduced.items[0].stride;
+    TnPiece piece = {data, kept_stride, strip->size, part.size, TN_ALONG, part.first};
+    if (!job->along)
+        piece = (TnPiece){data, reduced_stride, part.size, strip->size, TN_ACROSS, part.first};
+    if (job->staged) {
+        TnTile source = {data, input->dtype, job->along ? reduced_stride : kept_stride,
+                         piece.stride};
+        stage(job, buffer, source, piece.rows, piece.cols);
+        piece.data = buffer;
+        piece.stride = piece.cols;
+    }
+    const TnReducer *reducer = job->reduction->reducer;
+    reducer->reduce(results, &piece);
+    if (reducer->locate)
+        reducer->locate(results, &piece);
+    results->count = part.size;
+}
+
+static TnPartial partial_at(const Job *job, char *memory, int64_t index, int64_t count) {
+    TnPartial partial = {.count = count};
+    for (int i = 0; i < job->planes; i++)
+        partial.planes[i] = memory + (size_t)(index * job->planes + i) * job->plane_bytes;
+    return partial;
+}
+
+/* Merges partial result number `later` of an array into number `earlier`. */
+static void merge(const Job *job, char *memory, int64_t *counts, int64_t earlier, int64_t later,
+                  int64_t width) {
+    const TnReducer *reducer = job->reduction->reducer;
+    TnPartial into = partial_at(job, memory, earlier, counts[earlier]),
+              other = partial_at(job, memory, later, counts[later]);
+    reducer->merge(reducer, &into, &other, width);
+    counts[earlier] += counts[later];
+}
+
+/* Reduces pieces [begin, end) on a stack, merging equal subtrees as a binary counter carries. */
+static TnPartial reduce_pieces(const Job *job, char *workspace, const Chunk *strip, int64_t begin,
+                               int64_t end) {
+    char *stack = workspace + job->stage_bytes;
+    int64_t counts[64], top = -1, done = 0;
+    do {
+        TnPartial leaf = partial_at(job, stack, ++top, 0);
+        reduce_piece(job, workspace, strip, begin + done++, &leaf);
+        counts[top] = leaf.count;
+        int64_t carries = begin + done == end ? top : __builtin_ctzll((uint64_t)done);
+        for (; carries > 0 && top > 0; carries--, top--)
+            merge(job, stack, counts, top - 1, top, strip->size);
+    } while (begin + done < end);
+    return partial_at(job, stack, 0, counts[0]);
+}
+
+static void write_outs(const Job *job, const Chunk *strip, const TnPartial *results) {
+    const TnReduction *reduction = job->reduction;
+    if (reduction->reducer->finish)
+        reduction->reducer->finish(results, strip->size, reduction->divisor);
+    for (int i = 0; i < job->planes; i++) {
+        const TnTensor *out = reduction->outs[i];
+        if (!out)
+            continue;
+        TnDtype dtype = reduction->reducer->locate && i == TN_INDICES ? TN_INT64 : job->compute;
+        TnTile to = {(char *)out->data + strip->out_offsets[i] * (int64_t)tn_dtype_size(out->dtype),
+                     out->dtype, strip->size > 1 ? job->kept.items[0].out_strides[i] : 1, 0};
+        tn_copy_tile(job->isa, to, tn_dense_tile(results->planes[i], dtype, 0), 1, strip->size);
+    }
+}
+
+static void run_subtrees(void *argument, int64_t begin, int64_t end, int worker) {
+    const Job *job = argument;
+    char *workspace = job->workspace + (size_t)worker * job->worker_bytes;
+    int64_t tasks = job->kept.total * job->subtrees, share = tn_ceil_div(tasks, job->threads);
+    for (int64_t task = begin * share; task < tn_min(end * share, tasks); task++) {
+        Chunk strip = chunk_at(&job->kept, task % job->kept.total);
+        int64_t subtree = task / job->kept.total, first = subtree * job->span;
+        TnPartial results = reduce_pieces(job, workspace, &strip, first,
+                                          tn_min(first + job->span, job->reduced.total));
+        if (job->subtrees == 1) {
+            write_outs(job, &strip, &results);
+        } else {
+            memcpy(partial_at(job, job->subtree_planes, task, 0).planes[0], results.planes[0],
+                   (size_t)job->planes * job->plane_bytes);
+            job->subtree_counts[task] = results.count;
+        }
+    }
+}
+
+/* Builds the top of the tree just as reduce_pieces() would have. */
+static void join_subtrees(const Job *job) {
+    int64_t strips = job->kept.total, tasks = strips * job->subtrees;
+    for (int64_t index = 0; index < strips; index++) {
+        Chunk strip = chunk_at(&job->kept, index);
+        for (int64_t gap = strips; gap < tasks; gap *= 2)
+            for (int64_t i = index; i + gap < tasks; i += 2 * gap)
+                merge(job, job->subtree_planes, job->subtree_counts, i, i + gap, strip.size);
+        TnPartial results = partial_at(job, job->subtree_planes, index, 0);
+        write_outs(job, &strip, &results);
+    }
+}
+
+/* Room for any dtype, and for the indices that go with a whole vector of bytes. */
+static size_t plane_bytes(int64_t width) {
+    return (size_t)tn_round_up(width, WIDEST_VECTOR) * sizeof(int64_t);
+}
+
+static size_t stage_bytes(int64_t elements) {
+    return (size_t)tn_round_up(tn_min(elements, STAGED_PIECE), 16) * sizeof(double);
+}
+
+static size_t stack_bytes(int64_t pieces, int planes, int64_t width) {
+    int depth = 64 - __builtin_clzll((uint64_t)pieces);
+    return (size_t)(depth * planes) * plane_bytes(width);
+}
+
+static int64_t useful_threads(const TnKernelContext *ctx, int64_t elements) {
+    return tn_max(1, tn_min(tn_thread_count(ctx), elements / (TN_GRAIN_BYTES / 2)));
+}
+
+static bool allocate(TnKernelContext *ctx, Job *job) {
+    job->plane_bytes = plane_bytes(job->kept.chunk);
+    job->stage_bytes = job->staged ? stage_bytes(job->kept.chunk * job->reduced.chunk) : 0;
+    job->worker_bytes = job->stage_bytes + stack_bytes(job->span, job->planes, job->kept.chunk);
+    TN_TRY(job->workspace = tn_scratch(ctx, (size_t)job->threads * job->worker_bytes));
+    if (job->subtrees == 1)
+        return true;
+    size_t tasks = (size_t)(job->kept.total * job->subtrees);
+    job->subtree_planes = tn_scratch(ctx, tasks * (size_t)job->planes * job->plane_bytes);
+    job->subtree_counts = tn_scratch(ctx, tasks * sizeof(int64_t));
+    return tn_ok(ctx);
+}
+
+void tn_plan_reduction(const TnKernelContext *ctx, TnPlan *plan, int64_t outputs, int64_t count,
+                       int planes) {
+    if (outputs == 0 || count == 0)
+        return;
+    int64_t threads = useful_threads(ctx, outputs * count), width = tn_min(outputs, STRIP);
+    tn_plan_scratch(plan, threads,
+                    stage_bytes(outputs * count) + stack_bytes(count, planes, width));
+    int64_t tasks = threads > 1 ? 4 * threads * TASKS_PER_THREAD : 0;
+    tn_plan_scratch(plan, tasks * planes, plane_bytes(width));
+    tn_plan_scratch(plan, tasks, sizeof(int64_t));
+}
+
+static void choose_subtrees(Job *job) {
+    int64_t threads = job->threads, strips = job->kept.total, pieces = job->reduced.total;
+    job->span = pieces;
+    if (strips % threads != 0 && strips < threads * TASKS_PER_THREAD) {
+        int64_t wanted = tn_ceil_div(threads * TASKS_PER_THREAD, strips);
+        for (job->span = 1; 2 * job->span * wanted <= pieces;)
+            job->span *= 2;
+    }
+    job->subtrees = tn_ceil_div(pieces, job->span);
+}
+
+static bool fill_outs(TnKernelContext *ctx, const TnReduction *reduction) {
+    for (int i = 0; i < TN_MAX_PLANES; i++)
+        if (reduction->outs[i])
+            tn_tensor_fill(ctx, (TnTensor *)reduction->outs[i], tn_float(reduction->if_empty));
+    return tn_ok(ctx);
+}
+
+bool tn_reduce(TnKernelContext *ctx, const TnReduction *reduction) {
+    int64_t elements = tn_numel(reduction->input);
+    if (elements == 0)
+        return fill_outs(ctx, reduction);
+    Job job; /* not zeroed, as its axes are large */
+    job.reduction = reduction;
+    job.isa = ctx->isa;
+    job.compute = tn_compute_dtype(reduction->dtype);
+    job.planes = reduction->reducer->planes;
+    job.threads = useful_threads(ctx, elements);
+    find_axes(&job);
+    choose_direction(&job);
+    cut_axes(&job);
+    choose_subtrees(&job);
+
+    size_t mark = ctx->scratch.used;
+    TN_TRY(allocate(ctx, &job));
+    tn_parallel_for(ctx, job.threads, 1, run_subtrees, &job);
+    if (job.subtrees > 1)
+        join_subtrees(&job);
+    tn_scratch_rewind(ctx, mark);
+    return true;
+}

@@ -1,0 +1,142 @@
+/* Softmax and its logarithm: find each lane's peak, sum the exponentials below it, and rescale. */
+#include "kernels/loops/fold.h"
+#include "kernels/loops/lanewise.h"
+#include "kernels/loops/math.h"
+#include "runtime/tile.h"
+
+enum {
+    GROUP_BYTES = 8 * 1024, /* rows go a few at a time, to overlap their latencies */
+    STRIP = TN_BLOCK / 2,   /* and columns this many at a time */
+    SHORT_SUM = 64          /* rows that are summed apart from the total, to keep it accurate */
+};
+
+typedef struct Row {
+    const Elem *input;
+    Elem *out;
+    bool logarithm;
+} Row;
+
+TN_INLINE Row row_at(const TnLaneMatrix *matrix, int64_t row, int64_t col, bool logarithm) {
+    return (Row){(const Elem *)matrix->input + row * matrix->input_stride + col,
+                 (Elem *)matrix->out + row * matrix->out_stride + col, logarithm};
+}
+
+/* Idle lanes hold what adds nothing. A NaN may miss the peak, but reaches the sum. */
+TN_INLINE Vec load(Row row, int64_t col, size_t count) {
+    return vec_load_or(row.input + col, count, vec_splat(ELEM_LOWEST));
+}
+
+TN_INLINE Vec exponentiate(Row row, int64_t col, size_t count, Vec peak) {
+    Vec shifted = load(row, col, count) - peak, power = vec_exp_nonpositive(shifted);
+    vec_store_upto(row.out + col, row.logarithm ? shifted : power, count);
+    return power;
+}
+
+static Vec correction_for(Vec sum, bool logarithm) {
+    return logarithm ? vec_log(sum) : 1 / sum;
+}
+
+TN_INLINE void correct(Row row, int64_t col, size_t count, Vec correction) {
+    Vec v = vec_load_upto(row.out + col, count);
+    vec_store_upto(row.out + col, row.logarithm ? v - correction : v * correction, count);
+}
+
+/* A row that is a lane, and one value for all of it. */
+typedef struct Lane {
+    Row row;
+    Vec value;
+} Lane;
+
+TN_INLINE Totals peak_of_lane(Totals totals, const void *row, int64_t col, size_t count) {
+    totals.first = vec_max(totals.first, load(*(const Row *)row, col, count));
+    return totals;
+}
+
+TN_INLINE Totals exponentiate_lane(Totals totals, const void *state, int64_t col, size_t count) {
+    const Lane *lane = state;
+    totals.first += exponentiate(lane->row, col, count, lane->value);
+    return totals;
+}
+
+TN_INLINE void correct_lane(const void *state, int64_t col, size_t count) {
+    const Lane *lane = state;
+    correct(lane->row, col, count, lane->value);
+}
+
+TN_INLINE void group_along(const TnLaneMatrix *matrix, int64_t first, int64_t rows,
+                           bool logarithm) {
+    const int64_t cols = matrix->cols;
+    Vec totals[LANES];
+    int64_t i = 0;
+    do {
+        Row row = row_at(matrix, first + i, 0, logarithm);
+        totals[i] = fold_row(&row, cols, peak_of_lane, vec_max, ELEM_LOWEST).first;
+    } while (++i < rows);
+    Vec peaks = fold_each(totals, rows, vec_max);
+    for (i = 0; i < rows; i++) {
+        Lane lane = {row_at(matrix, first + i, 0, logarithm), vec_splat(peaks[i])};
+        totals[i] = fold_row(&lane, cols, exponentiate_lane, vec_add, 0).first;
+    }
+    Vec corrections = correction_for(fold_each(totals, rows, vec_add), logarithm);
+    for (i = 0; i < rows; i++)
+        sweep(&(Lane){row_at(matrix, first + i, 0, logarithm), vec_splat(corrections[i])}, cols,
+              correct_lane);
+}
+
+/* A row that crosses the lanes, and values for each of them. */
+typedef struct Crossing {
+    Row row;
+    Elem *peaks, *sums;
+} Crossing;
+
+TN_INLINE void peak_of_columns(const void *state, int64_t col, size_t count) {
+    const Crossing *at = state;
+    vec_store(at->peaks + col, vec_max(vec_load(at->peaks + col), load(at->row, col, count)));
+}
+
+TN_INLINE void exponentiate_columns(const void *state, int64_t col, size_t count) {
+    const Crossing *at = state;
+    Vec power = exponentiate(at->row, col, count, vec_load(at->peaks + col));
+    vec_store(at->sums + col, vec_load(at->sums + col) + power);
+}
+
+TN_INLINE void correct_columns(const void *state, int64_t col, size_t count) {
+    const Crossing *at = state;
+    correct(at->row, col, count, vec_load(at->sums + col));
+}
+
+static void strip_across(const TnLaneMatrix *matrix, int64_t first, int64_t cols, bool logarithm) {
+    _Alignas(Vec) Elem peaks[STRIP], sums[STRIP], recent[STRIP];
+    const int64_t rows = matrix->rows;
+    for (int64_t col = 0; col < cols; col += LANES) {
+        vec_store(peaks + col, vec_splat(ELEM_LOWEST));
+        vec_store(sums + col, (Vec){0});
+        vec_store(recent + col, (Vec){0});
+    }
+    for (int64_t row = 0; row < rows; row++)
+        sweep(&(Crossing){row_at(matrix, row, first, logarithm), peaks}, cols, peak_of_columns);
+    for (int64_t row = 0; row < rows; row++) {
+        sweep(&(Crossing){row_at(matrix, row, first, logarithm), peaks, recent}, cols,
+              exponentiate_columns);
+        for (int64_t col = 0; (rows - 1 - row) % SHORT_SUM == 0 && col < cols; col += LANES) {
+            vec_store(sums + col, vec_load(sums + col) + vec_load(recent + col));
+            vec_store(recent + col, (Vec){0});
+        }
+    }
+    for (int64_t col = 0; col < cols; col += LANES)
+        vec_store(sums + col, correction_for(vec_load(sums + col), logarithm));
+    for (int64_t row = 0; row < rows; row++)
+        sweep(&(Crossing){row_at(matrix, row, first, logarithm), peaks, sums}, cols,
+              correct_columns);
+}
+
+void TN_LOOP(softmax)(const TnLaneMatrix *matrix, bool logarithm) {
+    if (matrix->across) {
+        for (int64_t col = 0; col < matrix->cols; col += STRIP)
+            strip_across(matrix, col, tn_min(STRIP, matrix->cols - col), logarithm);
+        return;
+    }
+    int64_t group = tn_min(LANES, tn_ceil_div(GROUP_BYTES / ELEM_BYTES, matrix->cols));
+    for (int64_t row = 0; row < matrix->rows; row += group)
+        group_along(matrix, row, tn_min(group, matrix->rows - row), logarithm);
+}

@@ -1,0 +1,21 @@
+/* Loops over the bundles of the lanes driver. In each, the out may be the input. */
+#ifndef TENON_KERNELS_LOOPS_LANEWISE_H
+#define TENON_KERNELS_LOOPS_LANEWISE_H
+
+#include "tenon/base.h"
+
+/* Two matrices with contiguous rows. Lanes are the rows, or the columns if `across`. */
+typedef struct TnLaneMatrix {
+    const void *input;
+    void *out;
+    int64_t input_stride, out_stride, rows, cols;
+    bool across;
+} TnLaneMatrix;
+
+typedef void TnSoftmaxLoop(const TnLaneMatrix *matrix, bool logarithm);
+
+/* Running sums or products of float64 or int64. `carries` has each lane's so far, and is updated.
+ */
+typedef void (*const TnScanLoop)(const TnLaneMatrix *matrix, bool multiplies, void *carries);
+
+#endif

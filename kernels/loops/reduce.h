@@ -1,0 +1,53 @@
+/* The contract between the reduce driver and its loops. */
+#ifndef TENON_KERNELS_LOOPS_REDUCE_H
+#define TENON_KERNELS_LOOPS_REDUCE_H
+
+#include "tenon/base.h"
+
+typedef enum TnDirection {
+    TN_ALONG,  /* a result for each row */
+    TN_ACROSS, /* a result for each column */
+    TN_ONTO    /* the same, taking in the results that are there */
+} TnDirection;
+
+/* Pieces that are reduced across have at most this many rows, so that a byte can number them. */
+#define TN_MAX_PIECE_ROWS 128
+
+/* A matrix of the compute type, with contiguous rows. */
+typedef struct TnPiece {
+    const void *data;
+    int64_t stride, rows, cols;
+    TnDirection direction;
+    int64_t first; /* the index at which it starts along the reduced dimension */
+} TnPiece;
+
+/* What planes hold: the compute type, but int64 for indices. A mean's error is what it lacks. */
+enum { TN_VALUES, TN_INDICES };
+enum { TN_VARIANCES, TN_MEANS, TN_MEAN_ERRORS, TN_MAX_PLANES };
+
+/* The results so far for a strip of outputs. Each plane has room for whole vectors. */
+typedef struct TnPartial {
+    void *planes[TN_MAX_PLANES];
+    int64_t count; /* elements that each result stands for */
+} TnPartial;
+
+/* `finish` and `locate` may be NULL. */
+typedef struct TnReducer {
+    int planes;
+    void (*reduce)(const TnPartial *results, const TnPiece *piece);
+    /* Leaves the results for both in `earlier`, and may overwrite `later`. */
+    void (*merge)(const struct TnReducer *reducer, const TnPartial *earlier, const TnPartial *later,
+                  int64_t width);
+    void (*finish)(const TnPartial *results, int64_t width, double divisor);
+    /* Follows `reduce`, to find where its results came from. */
+    void (*locate)(const TnPartial *results, const TnPiece *piece);
+} TnReducer;
+
+typedef struct TnReduceLoops {
+    TnReducer max, min;       /* NaN beats every number */
+    TnReducer argmax, argmin; /* the first of equals */
+    TnReducer sum, product;   /* for floats and int64 */
+    TnReducer mean;           /* for floats */
+} TnReduceLoops;
+
+#endif

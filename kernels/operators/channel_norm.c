@@ -1,0 +1,255 @@
+/* Normalising by channel: batch norm and group norm. */
+#include "kernels/operators/norm.h"
+
+#include <math.h>
+
+#include "kernels/drivers/map.h"
+#include "kernels/drivers/reduce.h"
+#include "kernels/loops/norm.h"
+#include "runtime/arithmetic.h"
+#include "tenon/ops.h"
+
+TN_FLOAT_LOOPS(const TnNormLoops, norm);
+
+/* Columns of float64, with an item for each channel, or for each channel of each sample. */
+enum { VARIANCES, MEANS, MEAN_ERRORS, RSTDS, WEIGHTS, BIASES, COLUMNS };
+
+typedef struct Table {
+    const TnKernelContext *ctx;
+    const TnTensor *input;
+    TnDimSet dims; /* those that an item spans */
+    int64_t count;
+    double *columns[COLUMNS];
+} Table;
+
+/* Batch norm spans all but the channels, and group norm all but the samples and channels. */
+static const TnDimSet BATCH_DIMS = ~(TnDimSet)2, SAMPLE_DIMS = ~(TnDimSet)3;
+
+static void plan_table(const TnKernelContext *ctx, TnPlan *plan, const TnTensor *input,
+                       TnDimSet dims, bool measures) {
+    int64_t count = tn_size_of_dims(input, ~dims);
+    tn_plan_out(plan, 0, input->dtype, tn_sizes(input));
+    tn_plan_scratch(plan, count, COLUMNS * sizeof(double));
+    if (measures)
+        tn_plan_reduction(ctx, plan, count, tn_size_of_dims(input, dims), TN_MAX_PLANES);
+}
+
+static bool make_table(TnKernelContext *ctx, const TnTensor *input, TnDimSet dims, Table *table) {
+    *table = (Table){ctx, input, dims, tn_size_of_dims(input, ~dims)};
+    double *memory = tn_scratch(ctx, tn_saturating_bytes(table->count, COLUMNS * sizeof(double)));
+    for (int i = 0; memory && i < COLUMNS; i++)
+        table->columns[i] = memory + i * table->count;
+    return memory;
+}
+
+/* A column as a tensor that broadcasts to the input. */
+static TnTensor column_view(const Table *table, int column, TnDtype dtype) {
+    TnTensor view = {table->columns[column], dtype, table->input->rank};
+    for (int dim = 0; dim < view.rank; dim++)
+        view.sizes[dim] = table->dims >> dim & 1 ? 1 : table->input->sizes[dim];
+    tn_tensor_set_dim_order(&view, NULL);
+    return view;
+}
+
+/* Fills a column with a value for each channel, or with `absent` if there is no tensor. */
+static void read_column(const Table *table, int column, const TnTensor *from, double absent) {
+    int64_t channels = table->input->sizes[1];
+    TnTile source = from ? (TnTile){from->data, from->dtype, from->strides[0], 0}
+                         : (TnTile){(char *)&absent, TN_FLOAT64, 0, 0};
+    tn_copy_tile(table->ctx->isa, tn_dense_tile(table->columns[column], TN_FLOAT64, channels),
+                 source, table->count / channels, channels);
+}
+
+/* Writes every `step`th item of a column to a vector or a matrix. */
+static void write_column(const Table *table, int column, int64_t step, const TnTensor *to) {
+    int last = to->rank - 1;
+    TnTile source = {(char *)table->columns[column], TN_FLOAT64, step, step * to->sizes[last]};
+    tn_copy_tile(table->ctx->isa, (TnTile){to->data, to->dtype, to->strides[last], to->strides[0]},
+                 source, last ? to->sizes[0] : 1, to->sizes[last]);
+}
+
+static bool measure(TnKernelContext *ctx, const Table *table) {
+    const TnTensor *input = table->input;
+    TnTensor variances = column_view(table, VARIANCES, TN_FLOAT64),
+             means = column_view(table, MEANS, TN_FLOAT64),
+             errors = column_view(table, MEAN_ERRORS, TN_FLOAT64);
+    TN_TRY(tn_reduce(ctx, &(TnReduction){&TN_PICK(norm_loops, ctx->isa, input->dtype)->moments,
+                                         input,
+                                         input->dtype,
+                                         table->dims,
+                                         {&variances, &means, &errors},
+                                         .divisor = (double)tn_size_of_dims(input, table->dims)}));
+    for (int64_t i = 0; i < table->count; i++)
+        table->columns[MEANS][i] += table->columns[MEAN_ERRORS][i];
+    return true;
+}
+
+/*
+ * Writes (input - mean) * rstd * weight + bias. The loop's three coefficients replace the columns
+ * that are done with, in the compute type; what rounding takes from the mean goes into the shift.
+ */
+static bool apply(const Table *table, const TnTensor *weight, const TnTensor *bias,
+                  const TnTensor *out) {
+    enum { CENTERS = MEAN_ERRORS, SCALES = WEIGHTS, SHIFTS = BIASES };
+    read_column(table, WEIGHTS, weight, 1);
+    read_column(table, BIASES, bias, 0);
+    TnDtype dtype = tn_compute_dtype(out->dtype);
+    double *const *columns = table->columns;
+    for (int64_t i = 0; i < table->count; i++) {
+        double mean = columns[MEANS][i], scale = columns[RSTDS][i] * columns[WEIGHTS][i];
+        if (dtype == TN_FLOAT64) {
+            columns[CENTERS][i] = mean;
+            columns[SCALES][i] = scale;
+        } else {
+            double lost = mean - (float)mean, shift = columns[BIASES][i];
+            ((float *)columns[CENTERS])[i] = (float)mean;
+            ((float *)columns[SCALES])[i] = (float)scale;
+            ((float *)columns[SHIFTS])[i] = (float)(fabs(lost) > 0 ? shift - lost * scale : shift);
+        }
+    }
+    TnTensor centers = column_view(table, CENTERS, dtype),
+             scales = column_view(table, SCALES, dtype), shifts = column_view(table, SHIFTS, dtype);
+    TnMap map = {TN_PICK(norm_loops, table->ctx->isa, dtype)->affine, .dtype = dtype,
+                 .result = dtype};
+    return tn_map(table->ctx, &map, out, TN_INPUTS(table->input, &centers, &scales, &shifts));
+}
+
+/* The forms differ in whether running statistics follow the bias, and `training` follows those. */
+bool tn_batch_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *input = args[0].tensor;
+    int end = args[3].tag == TN_TAG_TENSOR ? 5 : 3;
+    bool training = args[end].tag == TN_TAG_BOOL && args[end].boolean;
+    TN_CHECK(ctx, input->rank >= 2, "expected an input of at least 2 dimensions, found shape %s",
+             TN_SIZES_TEXT(input));
+    TN_CHECK(ctx, training || end == 5, "training must be true without running statistics");
+    TN_CHECK(ctx, !training || tn_numel(input) > 0,
+             "expected an input with elements to train on, found shape %s", TN_SIZES_TEXT(input));
+    TnDtype dtype = input->dtype;
+    TN_TRY(tn_check_norm_parameters(ctx, plan->schema, args, 1, end, input,
+                                    TN_INTS(input->sizes[1]), &dtype));
+    plan_table(ctx, plan, input, BATCH_DIMS, training);
+    for (size_t i = 1; i <= 2; i++)
+        tn_plan_out(plan, i, dtype, TN_INTS(training ? input->sizes[1] : 0))->accepts =
+            TN_FLOAT_DTYPES;
+    return true;
+}
+
+bool tn_batch_norm_no_training_kernel(TnKernelContext *ctx, const TnTensor *input,
+                                      const TnTensor *weight, const TnTensor *bias,
+                                      const TnTensor *running_mean, const TnTensor *running_var,
+                                      double momentum, double eps, TnTensor *out0, TnTensor *out1,
+                                      TnTensor *out2) {
+    (void)momentum, (void)out1, (void)out2;
+    if (tn_numel(input) == 0)
+        return true;
+    Table table;
+    TN_TRY(make_table(ctx, input, BATCH_DIMS, &table));
+    read_column(&table, MEANS, running_mean, 0);
+    read_column(&table, VARIANCES, running_var, 0);
+    for (int64_t i = 0; i < table.count; i++)
+        table.columns[RSTDS][i] = 1 / sqrt(table.columns[VARIANCES][i] + eps);
+    return apply(&table, weight, bias, out0);
+}
+
+static void update_running(const Table *table, int column, double factor, double momentum,
+                           const TnTensor *running) {
+    enum { SPARE = WEIGHTS };
+    double *values = table->columns[SPARE];
+    read_column(table, SPARE, running, 0);
+    for (int64_t i = 0; i < table->count; i++)
+        values[i] = momentum * (table->columns[column][i] * factor) + (1 - momentum) * values[i];
+    write_column(table, SPARE, 1, running);
+}
+
+bool tn_batch_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
+                          const TnTensor *bias, TnTensor *running_mean, TnTensor *running_var,
+                          bool training, double momentum, double eps, TnTensor *out,
+                          TnTensor *save_mean, TnTensor *save_invstd) {
+    if (!training)
+        return tn_batch_norm_no_training_kernel(ctx, input, weight, bias, running_mean, running_var,
+                                                momentum, eps, out, save_mean, save_invstd);
+    Table table;
+    TN_TRY(make_table(ctx, input, BATCH_DIMS, &table) && measure(ctx, &table));
+    for (int64_t i = 0; i < table.count; i++) {
+        double variance = table.columns[VARIANCES][i];
+        table.columns[RSTDS][i] = variance == 0 && eps == 0 ? 0 : 1 / sqrt(variance + eps);
+    }
+    apply(&table, weight, bias, out);
+    write_column(&table, MEANS, 1, save_mean);
+    write_column(&table, RSTDS, 1, save_invstd);
+    if (running_mean) {
+        double count = (double)tn_size_of_dims(input, BATCH_DIMS);
+        update_running(&table, MEANS, 1, momentum, running_mean);
+        update_running(&table, VARIANCES, count / (count - 1), momentum, running_var);
+    }
+    return true;
+}
+
+bool tn_batch_norm_no_stats_kernel(TnKernelContext *ctx, const TnTensor *input,
+                                   const TnTensor *weight, const TnTensor *bias, bool training,
+                                   double momentum, double eps, TnTensor *out, TnTensor *save_mean,
+                                   TnTensor *save_invstd) {
+    return tn_batch_norm_kernel(ctx, input, weight, bias, NULL, NULL, training, momentum, eps, out,
+                                save_mean, save_invstd);
+}
+
+bool tn_check_groups(TnKernelContext *ctx, const TnTensor *input, const TnValue *counts) {
+    TnIntList sizes = TN_INTS(counts[0].integer, counts[1].integer, counts[2].integer);
+    int64_t groups = counts[3].integer;
+    TN_CHECK(ctx,
+             input->rank >= 2 && input->sizes[0] == sizes.items[0] &&
+                 input->sizes[1] == sizes.items[1] &&
+                 tn_size_of_dims(input, SAMPLE_DIMS) == sizes.items[2],
+             "expected N, C and HxW to describe the input's shape %s, found %s",
+             TN_SIZES_TEXT(input), tn_ints_text(sizes).chars);
+    TN_CHECK(ctx, groups > 0 && input->sizes[1] % groups == 0,
+             "expected a positive group that divides the %" PRId64 " channels, found %" PRId64,
+             input->sizes[1], groups);
+    return true;
+}
+
+bool tn_group_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *input = args[0].tensor;
+    TnDtype dtype = input->dtype;
+    TN_TRY(tn_check_groups(ctx, input, &args[3]));
+    TN_TRY(tn_check_norm_parameters(ctx, plan->schema, args, 1, 3, input, TN_INTS(input->sizes[1]),
+                                    &dtype));
+    plan_table(ctx, plan, input, SAMPLE_DIMS, true);
+    for (size_t i = 1; i <= 2; i++)
+        tn_plan_out(plan, i, dtype, TN_INTS(input->sizes[0], args[6].integer))->accepts =
+            TN_FLOAT_DTYPES;
+    return true;
+}
+
+/* Gives `count` channels, from `first`, the mean and rstd of their group. */
+static void pool_group(const Table *table, int64_t first, int64_t count, double eps) {
+    double *means = table->columns[MEANS] + first, *variances = table->columns[VARIANCES] + first;
+    double offset = 0, variance = 0;
+    for (int64_t i = 0; i < count; i++)
+        offset += means[i] - means[0];
+    double mean = means[0] + offset / (double)count;
+    for (int64_t i = 0; i < count; i++)
+        variance += variances[i] + (means[i] - mean) * (means[i] - mean);
+    double rstd = 1 / sqrt(variance / (double)count + eps);
+    for (int64_t i = 0; i < count; i++) {
+        means[i] = mean;
+        table->columns[RSTDS][first + i] = rstd;
+    }
+}
+
+/* Channels are measured apart, which suits every layout, and pooled afterwards. */
+bool tn_group_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
+                          const TnTensor *bias, int64_t N, int64_t C, int64_t HxW, int64_t group,
+                          double eps, TnTensor *out0, TnTensor *out1, TnTensor *out2) {
+    if (N * C * HxW == 0)
+        return tn_tensor_fill(ctx, out1, tn_float(0)) && tn_tensor_fill(ctx, out2, tn_float(NAN));
+    Table table;
+    TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) && measure(ctx, &table));
+    int64_t members = C / group;
+    for (int64_t first = 0; first < table.count; first += members)
+        pool_group(&table, first, members, eps);
+    apply(&table, weight, bias, out0);
+    write_column(&table, MEANS, members, out1);
+    write_column(&table, RSTDS, members, out2);
+    return true;
+}

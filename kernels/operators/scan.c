@@ -1,0 +1,108 @@
+/* Running sums and products. */
+#include "kernels/drivers/lanes.h"
+#include "kernels/drivers/reduce.h"
+#include "kernels/loops/lanewise.h"
+#include "runtime/arithmetic.h"
+#include "runtime/loops.h"
+#include "runtime/walk.h"
+#include "tenon/ops.h"
+
+TN_NUMBER_LOOPS(TnScanLoop, scan);
+
+/* Lanes that are carried at once. */
+enum { STRIP = TN_BLOCK / 2 };
+
+typedef union Carry {
+    int64_t integer;
+    double real;
+} Carry;
+
+bool tn_scan_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    TnDtype dtype = tn_optional_dtype(&args[2]);
+    const TnDtypeSet numbers = TN_INTEGER_DTYPES | TN_FLOAT_DTYPES;
+    int dim;
+    TN_TRY(tn_wrap_dim(ctx, args[1].integer, self->rank, &dim));
+    TN_CHECK(ctx, dtype == TN_NO_DTYPE || tn_dtype_in(dtype, numbers),
+             "expected dtype to be an integer or a float, found %s", tn_dtype_name(dtype));
+    tn_choose_total_dtype(tn_plan_out(plan, 0, self->dtype, tn_sizes(self)), dtype, numbers);
+    return true;
+}
+
+typedef struct Scan {
+    TnScanLoop loop;
+    TnDtype dtype; /* float64 or int64 */
+    bool multiplies;
+} Scan;
+
+static bool suits_loop(const Scan *scan, TnTile tile) {
+    return tile.dtype == scan->dtype && tile.col_stride == 1;
+}
+
+static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, TnTile out,
+                       int64_t rows, int64_t cols, void *carries) {
+    TnBlock block;
+    TnTile stage = tn_dense_tile(&block, scan->dtype, cols);
+    TnTile from = suits_loop(scan, input) ? input : stage, to = suits_loop(scan, out) ? out : stage;
+    if (!suits_loop(scan, input))
+        tn_copy_tile(bundle->isa, stage, input, rows, cols);
+    scan->loop(&(TnLaneMatrix){from.data, to.data, from.row_stride, to.row_stride, rows, cols,
+                               bundle->across},
+               scan->multiplies, carries);
+    if (!suits_loop(scan, out))
+        tn_copy_tile(bundle->isa, out, stage, rows, cols);
+}
+
+/* Lanes pass through in blocks, so however long they are they need no scratch. */
+static void run_bundle(const void *argument, const TnBundle *bundle) {
+    const Scan *scan = argument;
+    bool in_line = bundle->tiles[0].col_stride == 1 && bundle->tiles[1].col_stride == 1;
+    int64_t lanes = bundle->across ? STRIP : tn_max(TN_BLOCK / bundle->length, in_line ? 1 : 16);
+    lanes = tn_min(tn_min(lanes, STRIP), bundle->count);
+    int64_t positions = TN_BLOCK / lanes;
+    for (int64_t lane = 0; lane < bundle->count; lane += lanes) {
+        _Alignas(TN_ALIGNMENT) Carry carries[STRIP];
+        int64_t count = tn_min(lanes, bundle->count - lane);
+        Carry identity = {.integer = scan->multiplies};
+        if (scan->dtype == TN_FLOAT64)
+            identity.real = scan->multiplies;
+        for (int64_t i = 0; i < tn_round_up(count, 8); i++)
+            carries[i] = identity;
+        for (int64_t first = 0; first < bundle->length; first += positions) {
+            int64_t length = tn_min(positions, bundle->length - first);
+            TnTile input = tn_tile_at(bundle->tiles[0], lane, first);
+            TnTile out = tn_tile_at(bundle->tiles[1], lane, first);
+            if (bundle->across)
+                scan_block(scan, bundle, tn_flip_tile(input), tn_flip_tile(out), length, count,
+                           carries);
+            else
+                scan_block(scan, bundle, input, out, count, length, carries);
+        }
+    }
+}
+
+static bool scan(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool multiplies,
+                 TnTensor *out) {
+    TnDtype wide = tn_is_float(out->dtype) ? TN_FLOAT64 : TN_INT64;
+    /* Elements are rounded to the out's dtype before they are combined. */
+    if (wide == TN_FLOAT64 && out->dtype != TN_FLOAT64 && self->dtype != out->dtype) {
+        tn_copy(ctx, out, self);
+        self = out;
+    }
+    TnLanes lanes = {{self, out}, .count = 2, .can_cross = true, .cost = 2};
+    return tn_wrap_dim(ctx, dim, self->rank, &lanes.dim) &&
+           tn_for_lanes(ctx, &lanes, run_bundle,
+                        &(Scan){*TN_PICK(scan_loops, ctx->isa, wide), wide, multiplies});
+}
+
+bool tn_cumsum_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, TnDtype dtype,
+                      TnTensor *out) {
+    (void)dtype;
+    return scan(ctx, self, dim, false, out);
+}
+
+bool tn_cumprod_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, TnDtype dtype,
+                       TnTensor *out) {
+    (void)dtype;
+    return scan(ctx, self, dim, true, out);
+}

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "runtime/layout.h"
+#include "runtime/arithmetic.h"
 #include "runtime/walk.h"
 
 TnImageLayout tn_image_layout(const TnTensor *image, int spatial_dims) {
@@ -26,7 +26,7 @@ static void set_layout(TnTensor *image, TnImageLayout layout) {
     tn_tensor_set_dim_order(image, order);
 }
 
-static bool has_layout(const TnTensor *image, TnImageLayout layout) {
+bool tn_has_image_layout(const TnTensor *image, TnImageLayout layout) {
     int64_t stride = 1;
     for (int place = image->rank - 1; place >= 0; place--) {
         int dim = dim_at(place, image->rank, layout);
@@ -37,32 +37,37 @@ static bool has_layout(const TnTensor *image, TnImageLayout layout) {
     return true;
 }
 
-bool tn_scratch_image(TnKernelContext *ctx, const TnTensor *image, TnDtype dtype,
-                      TnImageLayout layout, TnTensor *dense) {
-    TN_TRY(tn_tensor_wrap(ctx, dense, dtype, tn_sizes(image), NULL));
-    set_layout(dense, layout);
-    return (dense->data = tn_scratch(ctx, tn_nbytes(dense))) != NULL;
+TnTensor tn_dense_image(TnDtype dtype, TnIntList sizes, TnImageLayout layout) {
+    TnTensor dense = {.dtype = dtype, .rank = (int)sizes.count};
+    memcpy(dense.sizes, sizes.items, sizes.count * sizeof *sizes.items);
+    set_layout(&dense, layout);
+    return dense;
 }
 
-bool tn_write_image(TnKernelContext *ctx, const TnTensor *out, TnImageLayout layout,
+bool tn_allocate_image(TnKernelContext *ctx, TnTensor *dense) {
+    dense->data =
+        tn_scratch(ctx, tn_saturating_bytes(tn_numel(dense), tn_dtype_size(dense->dtype)));
+    return dense->data != NULL;
+}
+
+bool tn_write_image(TnKernelContext *ctx, const TnTensor *out, TnDtype dtype, TnImageLayout layout,
                     TnTensor *dense) {
-    if (!has_layout(out, layout))
-        return tn_scratch_image(ctx, out, out->dtype, layout, dense);
-    *dense = *out;
-    return true;
+    bool suits = out->dtype == dtype && tn_has_image_layout(out, layout);
+    *dense = suits ? *out : tn_dense_image(dtype, tn_sizes(out), layout);
+    return suits || tn_allocate_image(ctx, dense);
 }
 
-bool tn_read_image(TnKernelContext *ctx, const TnTensor *image, TnImageLayout layout,
+bool tn_read_image(TnKernelContext *ctx, const TnTensor *image, TnDtype dtype, TnImageLayout layout,
                    TnTensor *dense) {
-    TN_TRY(tn_write_image(ctx, image, layout, dense));
+    TN_TRY(tn_write_image(ctx, image, dtype, layout, dense));
     if (dense->data != image->data)
         tn_copy(ctx, dense, image);
     return true;
 }
 
-void tn_plan_image(TnPlan *plan, const TnTensor *image, TnImageLayout layout) {
-    if (!has_layout(image, layout))
-        tn_plan_scratch(plan, tn_numel(image), tn_dtype_size(image->dtype));
+void tn_plan_image(TnPlan *plan, const TnTensor *image, TnDtype dtype, TnImageLayout layout) {
+    if (image->dtype != dtype || !tn_has_image_layout(image, layout))
+        tn_plan_scratch(plan, tn_numel(image), tn_dtype_size(dtype));
 }
 
 bool tn_plan_image_out(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, size_t index,
@@ -77,7 +82,7 @@ bool tn_plan_image_out(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, 
         tn_tensor_dim_order(out, order);
         tn_tensor_set_dim_order(&resized, order);
     }
-    tn_plan_image(plan, out && tn_has_sizes(out, sizes) ? out : &resized, layout);
+    tn_plan_image(plan, out && tn_has_sizes(out, sizes) ? out : &resized, dtype, layout);
     if (layout.channels_last) {
         set_layout(&resized, layout);
         memcpy(spec->strides, resized.strides, sizeof spec->strides);

@@ -23,22 +23,28 @@ static inline int64_t tn_pixel_length(const TnTensor *image, TnImageLayout layou
     return layout.channels_last ? image->sizes[layout.channel_dim] : 1;
 }
 
-/* Makes `dense` an image like `image` in scratch, with no contents yet. */
-bool tn_scratch_image(TnKernelContext *ctx, const TnTensor *image, TnDtype dtype,
-                      TnImageLayout layout, TnTensor *dense);
+/* A dense image with no data. The sizes must be possible ones. */
+TnTensor tn_dense_image(TnDtype dtype, TnIntList sizes, TnImageLayout layout);
 
-/* Makes `dense` show `image` in `layout`: the same data if it can, and else a copy. */
-bool tn_read_image(TnKernelContext *ctx, const TnTensor *image, TnImageLayout layout,
+/* Gives such an image scratch for its data. */
+bool tn_allocate_image(TnKernelContext *ctx, TnTensor *dense);
+
+/* Makes `dense` show `image` in `dtype` and `layout`: the same data if it can, and else a copy. */
+bool tn_read_image(TnKernelContext *ctx, const TnTensor *image, TnDtype dtype, TnImageLayout layout,
                    TnTensor *dense);
 
 /* The same for an out, with no copy. End with tn_copy(), which is free if the data is the same. */
-bool tn_write_image(TnKernelContext *ctx, const TnTensor *out, TnImageLayout layout,
+bool tn_write_image(TnKernelContext *ctx, const TnTensor *out, TnDtype dtype, TnImageLayout layout,
                     TnTensor *dense);
 
-/* Accounts for tn_read_image(). */
-void tn_plan_image(TnPlan *plan, const TnTensor *image, TnImageLayout layout);
+/* Accounts for either of those. */
+void tn_plan_image(TnPlan *plan, const TnTensor *image, TnDtype dtype, TnImageLayout layout);
 
-/* Describes out number `index`, asks for `layout`, and accounts for tn_write_image(). */
+/* Whether `image` is dense in `layout`. */
+bool tn_has_image_layout(const TnTensor *image, TnImageLayout layout);
+
+/* Describes out number `index`, asks for `layout`, and accounts for tn_write_image() in its dtype.
+ */
 bool tn_plan_image_out(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, size_t index,
                        TnDtype dtype, TnIntList sizes, TnImageLayout layout);
 

@@ -32,7 +32,6 @@ typedef struct Table {
 typedef struct Job {
     TnWindowKind kind;
     TnDtype dtype, compute;
-    TnImageLayout layout;
     TnAxis axes[TN_MAX_AXES];
     int last_axis; /* that has a rule, or -1 */
     int64_t planes, pixel;
@@ -60,6 +59,10 @@ typedef struct Stage {
 static int64_t times(int64_t a, int64_t b) {
     int64_t product;
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+static TnAxis untouched(int64_t size) {
+    return (TnAxis){NULL, size, size, .step = 1, .advance = 1, .reach = 1};
 }
 
 static int64_t taps_of(const TnAxis *axis) {
@@ -108,21 +111,20 @@ static void choose_blocks(Job *job, int threads) {
 
 /* For a result that is not empty. */
 static void describe(Job *job, const TnKernelContext *ctx, const TnWindowing *windowing,
-                     const TnTensor *input) {
+                     const TnTensor *input, TnImageLayout layout) {
     job->kind = windowing->kind;
     job->dtype = input->dtype;
     job->compute = windowing->compute;
     job->isa = ctx->isa;
-    job->layout = tn_image_layout(input, windowing->axis_count);
-    job->planes = tn_image_planes(input, job->layout);
-    job->pixel = tn_pixel_length(input, job->layout);
+    job->planes = tn_image_planes(input, layout);
+    job->pixel = tn_pixel_length(input, layout);
     job->last_axis = -1;
     for (int i = 0, given = windowing->axis_count - TN_MAX_AXES; i < TN_MAX_AXES; i++, given++) {
         int64_t size = given < 0 ? 1 : windowing->axes[given].in_size;
         if (given >= 0 && windowing->axes[given].rule)
             job->axes[job->last_axis = i] = windowing->axes[given];
         else
-            job->axes[i] = (TnAxis){NULL, size, size, .step = 1, .advance = 1, .reach = 1};
+            job->axes[i] = untouched(size);
     }
     job->transposes = job->last_axis == WIDTH && job->pixel < SHORT_PIXEL;
     choose_blocks(job, tn_thread_count(ctx));
@@ -139,11 +141,31 @@ TnShape tn_windowed_shape(const TnWindowing *windowing, const TnTensor *input) {
     return shape;
 }
 
-static bool is_empty(const TnShape *shape) {
-    for (int dim = 0; dim < shape->rank; dim++)
-        if (shape->sizes[dim] == 0)
-            return true;
-    return false;
+/* Bytes are rounded after each axis, so they follow PyTorch's order: first the width alone. */
+static bool split_for_bytes(const TnWindowing *windowing, const TnTensor *input,
+                            TnImageLayout layout, TnWindowing halves[2], TnTensor *between) {
+    if (windowing->kind != TN_WINDOW_WEIGHTED || windowing->compute != TN_INT32 ||
+        !windowing->axes[0].rule || !windowing->axes[1].rule)
+        return false;
+    halves[0] = halves[1] = *windowing;
+    halves[0].axes[0] = untouched(windowing->axes[0].in_size);
+    halves[1].axes[1] = untouched(windowing->axes[1].out_size);
+    TnShape shape = tn_windowed_shape(&halves[0], input);
+    *between = tn_dense_image(input->dtype, tn_shape_sizes(&shape), layout);
+    return true;
+}
+
+static void plan_job(const TnKernelContext *ctx, TnPlan *plan, const TnWindowing *windowing,
+                     const TnTensor *input, TnImageLayout layout) {
+    Job job;
+    describe(&job, ctx, windowing, input, layout);
+    tn_plan_scratch(plan, tn_thread_count(ctx) * buffers_per_worker(&job), job.buffer_size);
+    for (const TnAxis *axis = job.axes; axis < job.axes + TN_MAX_AXES; axis++) {
+        if (axis->rule)
+            tn_plan_scratch(plan, axis->out_size, sizeof(TnWindow));
+        if (axis->rule && job.kind == TN_WINDOW_WEIGHTED)
+            tn_plan_scratch(plan, times(axis->out_size, taps_of(axis)), 2 * sizeof(double));
+    }
 }
 
 bool tn_plan_windows(TnKernelContext *ctx, const TnValue *args, TnPlan *plan,
@@ -153,17 +175,18 @@ bool tn_plan_windows(TnKernelContext *ctx, const TnValue *args, TnPlan *plan,
     for (size_t i = 0; i < plan->count; i++)
         TN_TRY(tn_plan_image_out(ctx, args, plan, i, i == 0 ? input->dtype : TN_INT64,
                                  tn_shape_sizes(&shape), layout));
-    if (is_empty(&shape) || tn_numel(input) == 0)
-        return true;
-    Job job;
-    describe(&job, ctx, windowing, input);
-    tn_plan_image(plan, input, layout);
-    tn_plan_scratch(plan, tn_thread_count(ctx) * buffers_per_worker(&job), job.buffer_size);
-    for (const TnAxis *axis = job.axes; axis < job.axes + TN_MAX_AXES; axis++) {
-        if (axis->rule)
-            tn_plan_scratch(plan, axis->out_size, sizeof(TnWindow));
-        if (axis->rule && job.kind == TN_WINDOW_WEIGHTED)
-            tn_plan_scratch(plan, times(axis->out_size, taps_of(axis)), 2 * sizeof(double));
+    for (int dim = 0; dim < shape.rank; dim++)
+        if (shape.sizes[dim] == 0 || input->sizes[dim] == 0)
+            return true;
+    tn_plan_image(plan, input, input->dtype, layout);
+    TnWindowing halves[2];
+    TnTensor between;
+    if (split_for_bytes(windowing, input, layout, halves, &between)) {
+        tn_plan_scratch(plan, tn_numel(&between), 1);
+        plan_job(ctx, plan, &halves[0], input, layout);
+        plan_job(ctx, plan, &halves[1], &between, layout);
+    } else {
+        plan_job(ctx, plan, windowing, input, layout);
     }
     return true;
 }
@@ -351,15 +374,23 @@ static void run_blocks(void *argument, int64_t begin, int64_t end, int worker) {
                   job->buffers + (size_t)worker * buffers_per_worker(job) * job->buffer_size);
 }
 
-static bool run_job(TnKernelContext *ctx, Job *job, int64_t elements) {
-    int buffers = tn_thread_count(ctx) * buffers_per_worker(job);
-    TN_TRY(job->buffers = tn_scratch(ctx, tn_saturating_bytes(buffers, job->buffer_size)));
+/* The tensors are dense in `layout`. */
+static bool run_job(TnKernelContext *ctx, const TnWindowing *windowing, TnImageLayout layout,
+                    const TnTensor *input, const TnTensor *out, void *indices) {
+    Job job;
+    describe(&job, ctx, windowing, input, layout);
+    job.input = input->data;
+    job.out = out->data;
+    job.indices = indices;
+    int buffers = tn_thread_count(ctx) * buffers_per_worker(&job);
+    TN_TRY(job.buffers = tn_scratch(ctx, tn_saturating_bytes(buffers, job.buffer_size)));
     for (int axis = 0; axis < TN_MAX_AXES; axis++)
-        TN_TRY(!job->axes[axis].rule || tabulate(ctx, job, &job->axes[axis], &job->tables[axis]));
-    int64_t blocks = tn_ceil_div(job->planes, job->block_planes) *
-                     tn_ceil_div(job->axes[DEPTH].out_size, job->block_depth) *
-                     tn_ceil_div(job->axes[HEIGHT].out_size, job->block_height);
-    tn_parallel_for(ctx, blocks, tn_ceil_div(GRAIN_ELEMENTS, elements / blocks), run_blocks, job);
+        TN_TRY(!job.axes[axis].rule || tabulate(ctx, &job, &job.axes[axis], &job.tables[axis]));
+    int64_t blocks = tn_ceil_div(job.planes, job.block_planes) *
+                     tn_ceil_div(job.axes[DEPTH].out_size, job.block_depth) *
+                     tn_ceil_div(job.axes[HEIGHT].out_size, job.block_height);
+    int64_t elements = tn_max(tn_numel(input), tn_numel(out));
+    tn_parallel_for(ctx, blocks, tn_ceil_div(GRAIN_ELEMENTS, elements / blocks), run_blocks, &job);
     return true;
 }
 
@@ -367,20 +398,20 @@ bool tn_run_windows(TnKernelContext *ctx, const TnWindowing *windowing, const Tn
                     const TnTensor *out, const TnTensor *indices) {
     if (tn_numel(out) == 0)
         return true;
-    if (tn_numel(input) == 0)
-        return tn_tensor_fill(ctx, (TnTensor *)out, tn_int(0));
-    Job job;
-    TnTensor dense_input, dense_out, dense_indices;
-    describe(&job, ctx, windowing, input);
-    TN_TRY(tn_read_image(ctx, input, job.layout, &dense_input) &&
-           tn_write_image(ctx, out, job.layout, &dense_out) &&
-           (!indices || tn_write_image(ctx, indices, job.layout, &dense_indices)));
-    job.input = dense_input.data;
-    job.out = dense_out.data;
-    job.indices = indices ? dense_indices.data : NULL;
-    TN_TRY(run_job(ctx, &job, tn_max(tn_numel(input), tn_numel(out))));
-    tn_copy(ctx, out, &dense_out);
+    TnImageLayout layout = tn_image_layout(input, windowing->axis_count);
+    TnTensor from, to, positions, between;
+    TnWindowing halves[2];
+    TN_TRY(tn_read_image(ctx, input, input->dtype, layout, &from) &&
+           tn_write_image(ctx, out, out->dtype, layout, &to) &&
+           (!indices || tn_write_image(ctx, indices, TN_INT64, layout, &positions)));
+    if (split_for_bytes(windowing, input, layout, halves, &between))
+        TN_TRY(tn_allocate_image(ctx, &between) &&
+               run_job(ctx, &halves[0], layout, &from, &between, NULL) &&
+               run_job(ctx, &halves[1], layout, &between, &to, NULL));
+    else
+        TN_TRY(run_job(ctx, windowing, layout, &from, &to, indices ? positions.data : NULL));
+    tn_copy(ctx, out, &to);
     if (indices)
-        tn_copy(ctx, indices, &dense_indices);
+        tn_copy(ctx, indices, &positions);
     return true;
 }

@@ -44,7 +44,10 @@ TnShape tn_windowed_shape(const TnWindowing *windowing, const TnTensor *input);
 bool tn_plan_windows(TnKernelContext *ctx, const TnValue *args, TnPlan *plan,
                      const TnWindowing *windowing, const TnTensor *input);
 
-/* The tensors may have any strides. `indices` is NULL unless the kind is TN_WINDOW_ARGMAX. */
+/*
+ * The tensors may have any strides, and the input is empty only if the out is. `indices` is NULL
+ * unless the kind is TN_WINDOW_ARGMAX.
+ */
 bool tn_run_windows(TnKernelContext *ctx, const TnWindowing *windowing, const TnTensor *input,
                     const TnTensor *out, const TnTensor *indices);
 

@@ -39,10 +39,11 @@ DIFFERENCES: list[Difference] = [
         lambda case, _: case.arguments["self"].numel() == 0,
     ),
     Difference(
-        "_adaptive_avg_pool2d.out",
+        """_adaptive_avg_pool2d.out upsample_nearest2d.vec_out upsample_bilinear2d.vec_out
+        _upsample_bilinear2d_aa.out grid_sampler_2d.out""",
         "accepted",
-        "ExecuTorch takes int64.",
-        lambda _, text: "not implemented for 'Long'" in text,
+        "ExecuTorch takes more dtypes here, though never bool.",
+        lambda _, text: "not implemented for" in text and "'Bool'" not in text,
     ),
 ]
 

@@ -97,3 +97,14 @@ def adaptive_avg_pool3d(_):
 
 def precise_pool3d(image, size):
     return aten._adaptive_avg_pool3d(image.double(), size).to(image.dtype)
+
+
+@cases("max_pool2d_with_indices_backward.grad_input")
+def max_pool2d_backward(_):
+    for index, sizes in enumerate(IMAGES):
+        for slide in SLIDES:
+            image, window = values(*sizes, dtype=FLOATS[index % 4]), (*slide, [1], index % 2 == 0)
+            pooled, indices = aten.max_pool2d_with_indices(image, *window)
+            yield call(torch.randn_like(pooled), image, *window, indices)
+    grad, beyond = values(1, 1, 1), torch.full((1, 1, 1), 4)
+    yield call(grad, values(1, 2, 2), [2], [2], [0], [1], False, beyond, refused="out of range")

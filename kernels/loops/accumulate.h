@@ -1,0 +1,14 @@
+/* Adding elements into an image at places that may repeat. */
+#ifndef TENON_KERNELS_LOOPS_ACCUMULATE_H
+#define TENON_KERNELS_LOOPS_ACCUMULATE_H
+
+#include "runtime/tile.h"
+
+/* Adds each of `count` elements to its own channel of the pixel that its position names. */
+typedef void TnRouteLoop(void *image, const void *from, const int64_t *positions, int64_t count,
+                         int64_t channels);
+
+/* Adds a tile whose column stride is 1 to a tile of any strides. */
+typedef void TnAddTileLoop(const TnTile *to, const TnTile *from, int64_t rows, int64_t cols);
+
+#endif

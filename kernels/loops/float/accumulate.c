@@ -1,0 +1,38 @@
+/* Adding elements into an image at places that may repeat. */
+#include "kernels/loops/accumulate.h"
+
+#include "runtime/simd/vector.h"
+
+void TN_LOOP(route)(void *image, const void *from, const int64_t *positions, int64_t count,
+                    int64_t channels) {
+    Elem *sums = image;
+    const Elem *values = from;
+    if (channels == 1) {
+        for (int64_t i = 0; i < count; i++)
+            sums[positions[i]] += values[i];
+        return;
+    }
+    for (int64_t i = 0; i < count; i += channels)
+        for (int64_t channel = 0; channel < channels; channel++)
+            sums[positions[i + channel] * channels + channel] += values[i + channel];
+}
+
+static void add_row(Elem *sums, const Elem *values, size_t count) {
+    for (; count >= LANES; count -= LANES, sums += LANES, values += LANES)
+        vec_store(sums, vec_load(sums) + vec_load(values));
+    if (count)
+        vec_store_part(sums, vec_load_part(sums, count) + vec_load_part(values, count), count);
+}
+
+void TN_LOOP(add_tile)(const TnTile *to, const TnTile *from, int64_t rows, int64_t cols) {
+    int64_t step = to->col_stride;
+    for (int64_t row = 0; row < rows; row++) {
+        Elem *sums = (Elem *)to->data + row * to->row_stride;
+        const Elem *values = (const Elem *)from->data + row * from->row_stride;
+        if (step == 1 && cols >= LANES)
+            add_row(sums, values, (size_t)cols);
+        else
+            for (int64_t col = 0; col < cols; col++)
+                sums[col * step] += values[col];
+    }
+}

@@ -1,0 +1,126 @@
+/* grid_sampler_2d: sampling images at the points of a grid. */
+#include <string.h>
+
+#include "kernels/drivers/image.h"
+#include "kernels/loops/sample.h"
+#include "runtime/arithmetic.h"
+#include "runtime/loops.h"
+#include "runtime/walk.h"
+#include "tenon/ops.h"
+
+TN_FLOAT_LOOPS(TnSampleLoop, sample);
+
+enum { BLOCK_ELEMENTS = 4 * TN_BLOCK, FEWEST_POINTS = TN_BLOCK / 64, GRAIN_ELEMENTS = 8 * 1024 };
+
+typedef struct Job {
+    TnDtype compute;
+    TnImageLayout layout;  /* in which the input is read */
+    int64_t points, block; /* of one image, and of one call of the loop */
+    size_t buffer_size;    /* for a block's results */
+
+    TnIsa isa;
+    TnSampling sampling;
+    TnImageLayout out_layout;
+    TnTensor input, grid, out;
+    char *buffers;
+} Job;
+
+static const TnImageLayout PLANAR = {.channel_dim = 1};
+
+static void describe(Job *job, const TnTensor *input, const TnTensor *grid) {
+    int64_t channels = input->sizes[1], pixels = input->sizes[2] * input->sizes[3];
+    /* Float32 lanes count pixels exactly only so far. */
+    bool is_huge = pixels > INT32_MAX || tn_max(input->sizes[2], input->sizes[3]) > 1 << 24;
+    job->compute =
+        tn_is_float(input->dtype) && !is_huge ? tn_compute_dtype(input->dtype) : TN_FLOAT64;
+    job->points = grid->sizes[1] * grid->sizes[2];
+    job->layout = job->out_layout = tn_image_layout(input, 2);
+    /* Whole pixels are far cheaper to blend, which repays a transposed copy unless few are read. */
+    job->layout.channels_last |= channels > 1 && job->points >= pixels / 16;
+    job->block = tn_round_up(tn_max(BLOCK_ELEMENTS / tn_max(channels, 1), 1), FEWEST_POINTS);
+    size_t results =
+        tn_saturating_bytes(channels, (size_t)job->block * tn_dtype_size(job->compute));
+    job->buffer_size =
+        tn_saturating_align(tn_saturating_add(results, TN_SAMPLE_SLACK), TN_ALIGNMENT);
+}
+
+bool tn_grid_sampler_2d_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *input = args[0].tensor, *grid = args[1].tensor;
+    TN_CHECK(ctx, input->rank == 4 && input->sizes[2] > 0 && input->sizes[3] > 0,
+             "expected 'input' to have 4 dimensions, the last two not empty, found shape %s",
+             TN_SIZES_TEXT(input));
+    TN_CHECK(ctx, grid->rank == 4 && grid->sizes[0] == input->sizes[0] && grid->sizes[3] == 2,
+             "expected 'grid' to have shape [%" PRId64 ", height, width, 2], found %s",
+             input->sizes[0], TN_SIZES_TEXT(grid));
+    for (int i = 2; i <= 3; i++)
+        TN_CHECK(ctx, args[i].integer >= 0 && args[i].integer <= 2,
+                 "expected '%s' to be 0, 1 or 2, found %" PRId64, plan->schema->args[i].name,
+                 args[i].integer);
+    Job job;
+    describe(&job, input, grid);
+    tn_plan_image(plan, input, job.compute, job.layout);
+    tn_plan_image(plan, grid, job.compute, PLANAR);
+    tn_plan_scratch(plan, tn_thread_count(ctx) + 1, job.buffer_size);
+    TnIntList sizes = TN_INTS(input->sizes[0], input->sizes[1], grid->sizes[1], grid->sizes[2]);
+    return tn_plan_image_out(ctx, args, plan, 0, input->dtype, sizes, job.out_layout);
+}
+
+static void sample_block(const Job *job, int64_t image, int64_t first, char *results) {
+    int64_t count = tn_min(job->block, job->points - first), channels = job->out.sizes[1];
+    size_t size = tn_dtype_size(job->compute);
+    TN_PICK(sample_loops, job->isa, job->compute)
+    (&job->sampling, results,
+     (char *)job->input.data + image * tn_size_between(&job->input, 1, 4) * size,
+     (char *)job->grid.data + (image * job->points + first) * 2 * size, count);
+
+    /* Tiles of channels by points. */
+    TnTile from = {results, job->compute, channels, 1};
+    if (!job->layout.channels_last)
+        from = tn_dense_tile(results, job->compute, count);
+    char *out =
+        (char *)job->out.data + image * channels * job->points * tn_dtype_size(job->out.dtype);
+    if (job->out_layout.channels_last)
+        tn_cast(job->isa, out + first * channels * tn_dtype_size(job->out.dtype), job->out.dtype,
+                results, job->compute, count * channels);
+    else
+        tn_copy_tile(job->isa,
+                     tn_tile_at(tn_dense_tile(out, job->out.dtype, job->points), 0, first), from,
+                     channels, count);
+}
+
+static void sample_blocks(void *argument, int64_t begin, int64_t end, int worker) {
+    const Job *job = argument;
+    int64_t blocks = tn_ceil_div(job->points, job->block);
+    for (int64_t i = begin; i < end; i++)
+        sample_block(job, i / blocks, i % blocks * job->block,
+                     job->buffers + (size_t)(1 + worker) * job->buffer_size);
+}
+
+bool tn_grid_sampler_2d_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *grid,
+                               int64_t interpolation_mode, int64_t padding_mode, bool align_corners,
+                               TnTensor *out) {
+    if (tn_numel(out) == 0)
+        return true;
+    Job job;
+    describe(&job, input, grid);
+    TN_TRY(tn_read_image(ctx, input, job.compute, job.layout, &job.input) &&
+           tn_read_image(ctx, grid, job.compute, PLANAR, &job.grid) &&
+           tn_write_image(ctx, out, out->dtype, job.out_layout, &job.out));
+    TN_TRY(job.buffers =
+               tn_scratch(ctx, tn_saturating_bytes(tn_thread_count(ctx) + 1, job.buffer_size)));
+    int64_t channels = input->sizes[1], pixel = tn_pixel_length(input, job.layout);
+    job.isa = ctx->isa;
+    job.sampling = (TnSampling){(TnSampleMode)interpolation_mode,
+                                (TnSamplePadding)padding_mode,
+                                align_corners,
+                                channels / pixel,
+                                input->sizes[2],
+                                input->sizes[3],
+                                pixel,
+                                memset(job.buffers, 0, (size_t)pixel * tn_dtype_size(job.compute))};
+    tn_parallel_for(ctx, out->sizes[0] * tn_ceil_div(job.points, job.block),
+                    tn_ceil_div(GRAIN_ELEMENTS, tn_min(job.block, job.points) * channels),
+                    sample_blocks, &job);
+    tn_copy(ctx, out, &job.out);
+    return true;
+}

@@ -4,9 +4,10 @@ torch is never imported here: whoever passes one of its tensors has imported it 
 """
 
 import ctypes
+import math
 import struct
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -35,8 +36,8 @@ def is_torch(value: object) -> bool:
     return torch is not None and isinstance(value, (torch.Tensor, torch.dtype))
 
 
-def is_array(value: object) -> bool:
-    return isinstance(value, np.ndarray) or (is_torch(value) and hasattr(value, "data_ptr"))
+def is_array(value: Any) -> bool:
+    return _describer(type(value)) is not _describe_number
 
 
 @cache
@@ -51,10 +52,18 @@ def dtype_code(dtype: Any) -> int:
 
 def describe(value: Any, written: bool = False) -> TnTensor:
     """A static view of an array's own memory, or of a number. It keeps that memory alive."""
-    if isinstance(value, np.ndarray):
-        return _describe_numpy(value, written)
-    if is_array(value):
-        return _describe_torch(value, written)
+    return _describer(type(value))(value, written)
+
+
+@cache
+def _describer(kind: Any) -> Callable[[Any, bool], TnTensor]:
+    if issubclass(kind, np.ndarray):
+        return _describe_numpy
+    torch = sys.modules.get("torch")
+    return _describe_torch if torch and issubclass(kind, torch.Tensor) else _describe_number
+
+
+def _describe_number(value: Any, written: bool) -> TnTensor:
     number = value.item() if isinstance(value, np.generic) else value
     if written or type(number) not in NUMBER_DTYPES:
         raise ConversionError(f"expected a tensor, found {type(value).__name__}")
@@ -67,7 +76,7 @@ def _describe_numpy(array: Array, written: bool) -> TnTensor:
     code, size, flags = dtype_code(array.dtype), array.itemsize, array.flags
     if written and not flags.writeable:
         raise ConversionError("expected a writable array, found a read-only one")
-    if not (flags.aligned and array.dtype.isnative) or any(step % size for step in array.strides):
+    if not (flags.aligned and array.dtype.isnative) or math.gcd(size, *array.strides) != size:
         if written:
             raise ConversionError("expected an aligned array in the machine's byte order")
         array = np.array(array, array.dtype.newbyteorder("="), order="C")

@@ -46,11 +46,13 @@ void tn_emit_header(const Emitter *emitter) {
         if (tn_has_entry_point(&file->operators[i]))
             emit_entry_point(emitter, &file->operators[i]);
 
-    fputs("\n/* Shape functions and kernels: to be defined elsewhere, and not called directly. "
-          "*/\n\n",
+    /* Hidden, so that a plugin never binds to a namesake in its host, and a missing one fails to
+     * link. */
+    fputs("\n/* Shape functions and kernels: to be defined in the same program or library. */\n"
+          "#pragma GCC visibility push(hidden)\n\n",
           emitter->out);
     Table declared = {0};
     for (size_t i = 0; i < file->count; i++)
         emit_implementation(emitter, &file->operators[i], &declared);
-    fputs("\nTN_END_DECLS\n#endif\n", emitter->out);
+    fputs("\n#pragma GCC visibility pop\n\nTN_END_DECLS\n#endif\n", emitter->out);
 }

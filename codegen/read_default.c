@@ -127,7 +127,7 @@ static bool read_items(Tokens *tokens, const Argument *arg, ItemReader *read_ite
 }
 
 static bool read_list(Tokens *tokens, const Argument *arg, ItemReader *read_item, TnValue *value) {
-    TnValue items[MAX_DEFAULT_ITEMS];
+    TnValue items[MAX_DEFAULT_ITEMS] = {0};
     size_t count = 0;
     TN_TRY(read_items(tokens, arg, read_item, items, &count));
     size_t size = arg->type == TN_TYPE_BOOL_LIST ? sizeof(bool) : sizeof(int64_t);

@@ -91,6 +91,7 @@ static bool load_scalar(Loader *loader, Node *node) {
     return count_expansion(loader, 0, length);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): MAX_NESTING bounds it. */
 static bool load_node(Loader *loader, int depth, const Node **loaded);
 
 static bool load_list(Loader *loader, int depth, Node *list) {
@@ -196,6 +197,7 @@ static bool load_node(Loader *loader, int depth, const Node **loaded) {
     *loaded = node;
     return true;
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static bool load_documents(Loader *loader, Node *documents) {
     while (advance(loader)) {

@@ -21,6 +21,7 @@ ${CXX:-c++} $flags -include cerrno -fsyntax-only -xc++ "$work/out/deep/my.h"
 
 printf '#include "my.h"\nbool nothing_kernel(TnKernelContext *ctx, int *result);\n' >"$work/wrong.c"
 expect 1 "conflicting types" ${CC:-cc} $flags -fsyntax-only "$work/wrong.c"
+expect 1 "undefined" ${CC:-cc} $flags -fPIC -shared "$work/out/deep/my.c" -o "$work/no_kernels.so"
 
 # Neither a full disk nor a mistake touches earlier output, or leaves anything beside it.
 cp -r "$work/out" "$work/before"

@@ -12,7 +12,7 @@
 static const char *const argument_flags[] = {"TN_ARG_OPTIONAL", "TN_ARG_KEYWORD", "TN_ARG_OUT",
                                              "TN_ARG_IN_PLACE"};
 static const char *const schema_flags[] = {"TN_OP_PRIMITIVE", "TN_OP_DATA_DEPENDENT",
-                                           "TN_OP_RANDOM"};
+                                           "TN_OP_RANDOM", "TN_OP_ELEMENTWISE"};
 static const char *const kernel_flags[] = {"TN_KERNEL_STRIDED", "TN_KERNEL_MIXED",
                                            "TN_KERNEL_ALIASED", "TN_KERNEL_OVERRIDE"};
 

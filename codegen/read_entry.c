@@ -53,10 +53,15 @@ static bool read_arg_dtypes(Reader *reader, Operator *op) {
 }
 
 static bool read_traits(Reader *reader, Operator *op) {
-    static const char *const names[] = {"primitive", "data_dependent", "random", NULL};
+    static const char *const names[] = {"primitive", "data_dependent", "random", "elementwise",
+                                        NULL};
     const Node *traits = tn_node_get(op->entry, "traits");
     op->traits = op->schema.result == TN_TYPE_NONE ? 0 : TN_OP_PRIMITIVE;
     return !traits || tn_node_flags(reader, traits, names, "trait", &op->traits);
+}
+
+static bool has_one_out(const Schema *schema) {
+    return schema->out_count == 1 && schema->args[schema->arg_count - 1].type == TN_TYPE_TENSOR;
 }
 
 static bool read_shape(Reader *reader, Operator *op) {
@@ -69,12 +74,22 @@ static bool read_shape(Reader *reader, Operator *op) {
     const Schema *schema = &op->schema;
     if (tn_is_stock_shape(op->shape))
         REQUIRE(reader, shape->at,
-                schema->out_count == 1 &&
-                    schema->args[schema->arg_count - 1].type == TN_TYPE_TENSOR &&
-                    (!strcmp(op->shape, "tn_broadcast_shape") ||
-                     (schema->arg_count > 1 && default_key(schema) == 0 &&
-                      schema->args[0].type == TN_TYPE_TENSOR)),
+                has_one_out(schema) && (!strcmp(op->shape, "tn_broadcast_shape") ||
+                                        (schema->arg_count > 1 && default_key(schema) == 0 &&
+                                         schema->args[0].type == TN_TYPE_TENSOR)),
                 "%s is for operators that take a Tensor first and have one out", op->shape);
+    return true;
+}
+
+static bool check_elementwise(Reader *reader, const Operator *op) {
+    if (!(op->traits & TN_OP_ELEMENTWISE))
+        return true;
+    bool has_fixed_dtypes = false;
+    for (int i = 0; i < op->schema.arg_count; i++)
+        has_fixed_dtypes |= op->schema.args[i].dtypes != 0;
+    REQUIRE(reader, tn_node_get(op->entry, "traits")->at,
+            op->shape && has_one_out(&op->schema) && !has_fixed_dtypes,
+            "an elementwise operator has a shape function, one Tensor out, and no fixed dtypes");
     return true;
 }
 
@@ -100,5 +115,5 @@ bool tn_read_entry(Reader *reader, Operator *op) {
     else
         TN_TRY(read_key(reader, op) && read_arg_dtypes(reader, op) && read_traits(reader, op) &&
                read_shape(reader, op));
-    return tn_read_kernels(reader, op);
+    return tn_read_kernels(reader, op) && (op->builtin || check_elementwise(reader, op));
 }

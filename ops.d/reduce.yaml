@@ -29,7 +29,7 @@
       takes: [strided, mixed]
 
 - func: aten::prod.out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
-  shape: tn_prod_all_shape
+  shape: tn_prod_shape
   kernels:
     - dtypes: all
       kernel_name: tn_prod_all_kernel
@@ -226,4 +226,81 @@
     - dtypes: floating
       kernel_name: tn_group_norm_backward_kernel
       takes: [mixed]
+
+# Sorting and searching
+
+- func: aten::sort.values(Tensor self, int dim=-1, bool descending=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
+  shape: tn_sort_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_sort_kernel
+      takes: [strided]
+
+- func: aten::sort.values_stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
+  shape: tn_sort_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_sort_stable_kernel
+      takes: [strided]
+
+- func: aten::topk.values(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
+  shape: tn_topk_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: [integer, floating]
+      kernel_name: tn_topk_kernel
+      takes: [strided]
+
+- func: aten::median.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_median_all_shape
+  kernels:
+    - dtypes: [integer, floating]
+      kernel_name: tn_median_all_kernel
+
+- func: aten::median.dim_values(Tensor self, int dim, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
+  shape: tn_median_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: [integer, floating]
+      kernel_name: tn_median_kernel
+      takes: [strided]
+
+- func: aten::searchsorted.Tensor_out(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_searchsorted_shape
+  arg_dtypes: {sorter: int64, out: [int32, int64]}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_searchsorted_kernel
+      takes: [mixed]
+
+- func: aten::bucketize.Tensor_out(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_bucketize_shape
+  arg_dtypes: {out: [int32, int64]}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_bucketize_kernel
+      takes: [mixed]
+
+- func: aten::bucketize.Scalar_out(Scalar self, Tensor boundaries, *, bool out_int32=False, bool right=False, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_bucketize_shape
+  arg_dtypes: {out: [int32, int64]}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_bucketize_scalar_kernel
+
+# Distances
+
+- func: aten::_cdist_forward.out(Tensor x1, Tensor x2, float p, int? compute_mode, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_cdist_shape
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_cdist_kernel
+
+- func: aten::_pdist_forward.out(Tensor self, float p=2., *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_pdist_shape
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_pdist_kernel
 

@@ -54,7 +54,10 @@ static bool plan_total(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, 
     TN_CHECK(ctx, tn_dtype_in(dtype == TN_NO_DTYPE ? own : dtype, dtypes),
              "expected %s to be %s, found %s", dtype == TN_NO_DTYPE ? "self" : "dtype",
              tn_dtypes_text(dtypes).chars, tn_dtype_name(dtype == TN_NO_DTYPE ? own : dtype));
-    tn_choose_total_dtype(plan_out(plan, 0, own, &request), dtype, dtypes);
+    TnOutSpec *out = plan_out(plan, 0, own, &request);
+    tn_choose_total_dtype(out, dtype, dtypes);
+    if (plan->schema->args[1].type == TN_TYPE_DTYPE) /* the overloads without `dim` are stricter */
+        out->accepts &= tn_castable_dtypes(out->dtype);
     return plan_scratch(ctx, plan, &request, 1);
 }
 
@@ -115,14 +118,6 @@ bool tn_var_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     for (size_t i = 0; i < plan->count; i++)
         plan_out(plan, i, request.self->dtype, &request)->accepts = TN_FLOAT_DTYPES;
     return plan_scratch(ctx, plan, &request, TN_MAX_PLANES);
-}
-
-/* Unlike the others, these two can only cast their result to another dtype. */
-
-bool tn_prod_all_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
-    TN_TRY(tn_prod_shape(ctx, args, plan));
-    plan->outs->accepts &= tn_castable_dtypes(plan->outs->dtype);
-    return true;
 }
 
 bool tn_extreme_all_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {

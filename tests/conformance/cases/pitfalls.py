@@ -123,12 +123,19 @@ def hard_statistics(*sizes):
     yield values(*sizes, dtype=torch.float64).round() + 1e6
 
 
+def layer_norm_about_first(rows, *arguments):
+    """With no wider dtype to judge by, an exact subtraction spares PyTorch the large mean."""
+    first = rows[..., :1]
+    out, mean, rstd = torch.native_layer_norm(rows - first, *arguments)
+    return out, mean + first, rstd
+
+
 @cases("native_layer_norm.out")
 def hard_layer_statistics(operator):
     for length in (4, 2051):
         for rows in hard_statistics(3, length):
-            if length == 4 or rows.dtype != torch.float64:
-                yield call(rows, [length], None, None, 1e-5)
+            reference = layer_norm_about_first if rows.dtype == torch.float64 else None
+            yield call(rows, [length], None, None, 1e-5, reference=reference)
 
 
 @cases("native_group_norm.out")

@@ -58,9 +58,9 @@ def other_dtypes(operator):
 @cases("prod.int_out", "cumprod.out")
 def products(operator):
     for tensor, dim in each_dim((torch.float64, torch.int64, torch.int8)):
-        if tensor.is_floating_point():  # powers of two, whose products are exact
-            tensor = torch.where(tensor.abs() > 3.6, 2.0, 1.0).to(tensor.dtype) * tensor.sign()
-        yield call(tensor if tensor.is_floating_point() else tensor | 1, dim)
+        # Signs and a few twos, whose products are exact in any order and any dtype.
+        twos = torch.rand(tensor.shape) < 1 / tensor.size(dim)
+        yield call((torch.where(tensor < 0, -1, 1) * (1 + twos)).to(tensor.dtype), dim)
 
 
 @cases("argmax.out", "argmin.out", "max.dim_max", "min.dim_min", "median.dim_values", "cumsum.out")
@@ -211,3 +211,87 @@ def group_norm_gradients(operator):
     mean, rstd = values(2, 2, 2)
     yield call(grad, image, mean, rstd, None, 2, 4, 3, 2, MASKS[1])
     yield call(grad, image, mean, rstd, None, 2, 4, 5, 2, MASKS[1], refused="HxW")
+
+
+def hard_to_order():
+    """Lanes of ties, of specials, of near neighbours and of whole ranges, short and long."""
+    for length in 7, 100, 3001:
+        for dtype in FLOATS:
+            yield with_specials(values(3, length, dtype=dtype))
+        yield torch.randint(-(2**63), 2**63 - 1, (2, length))
+        yield torch.randint(-(2**31), 2**31 - 1, (2, length), dtype=torch.int32)
+        yield torch.randint(3, (2, length)) * 2**61 + torch.randint(500, (2, length))
+        yield values(2, length, dtype=torch.float64) * 1e-12 + values(2, length).sign()
+        yield torch.arange(2.0 * length).view(2, length)
+        yield torch.ones(2, length)
+
+
+@cases("sort.values", "sort.values_stable")
+def sorts(operator):
+    stable = {"stable": True} if "stable" in operator else {}
+    for turn, (tensor, dim) in enumerate(each_dim(REALS)):
+        yield call(tensor, dim=dim, descending=turn % 3 == 0, **stable)
+    for tensor in hard_to_order():
+        for descending in False, True:
+            yield call(tensor, descending=descending, **stable)
+
+
+@cases("topk.values")
+def tops(operator):
+    for turn, (tensor, dim) in enumerate(each_dim(NUMBERS)):
+        yield call(tensor, min(tensor.size(dim), 1 + turn**2), dim, turn % 3 != 0)
+    for tensor in hard_to_order():
+        for k in {2, tensor.size(1) // 5, tensor.size(1) // 3}:
+            for largest in False, True:
+                yield call(tensor, k, -1, largest)
+
+
+@cases("median.dim_values")
+def medians(operator):
+    for tensor in hard_to_order():
+        yield call(tensor, 1, True)
+
+
+@cases("searchsorted.Tensor_out")
+def searches(operator):
+    for turn, dtype in enumerate(NUMBERS):
+        for length in 1, 2, 31, 32, 1000:
+            sequences, right = values(3, length, dtype=dtype), turn % 2 == 0
+            ordered, sorter = sequences.sort()
+            yield call(ordered, values(3, 1101, dtype=dtype), right=right, out_int32=not right)
+            yield call(sequences, values(3, 21), right=not right, sorter=sorter)
+    yield call(with_specials(values(40)).sort().values, with_specials(values(5, 30)))
+
+
+@cases("bucketize.Scalar_out")
+def scalar_buckets(operator):
+    for dtype in NUMBERS:
+        boundaries = torch.tensor([0, 1, 1, 4], dtype=dtype)
+        for number in 1, 1.0001, True, math.nan:
+            yield call(number, boundaries, right=number == 1, out_int32=dtype.is_floating_point)
+    yield call(1, values(2, 2), refused="one dimension")
+
+
+POWERS = 0.0, 1.0, 2.0, 0.5, 3.0, math.inf
+
+
+@cases("_cdist_forward.out")
+def distances(operator):
+    for p in POWERS:
+        yield call(values(2, 1, 71, 131), values(3, 37, 131), p, 2)
+        yield call(*values(2, 70, 3, dtype=torch.float64), p, 2)
+        yield call(with_specials(values(9, 4)), values(5, 4), p, 2)
+    for dtype in torch.float16, torch.bfloat16:
+        reference = in_float64(lambda *arguments: [aten._cdist_forward(*arguments)])
+        yield call(*values(2, 35, 9, dtype=dtype), 2.0, None, reference=reference)
+
+
+@cases("_pdist_forward.out")
+def pair_distances(operator):
+    for p in POWERS:
+        yield call(values(161, 131), p)
+        yield call(values(33, 3, dtype=torch.float64), p)
+        yield call(with_specials(values(9, 4)), p)
+    for dtype in torch.float16, torch.bfloat16:
+        reference = in_float64(lambda *arguments: [aten._pdist_forward(*arguments)])
+        yield call(values(35, 9, dtype=dtype), 1.0, reference=reference)

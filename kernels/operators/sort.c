@@ -1,0 +1,155 @@
+/* Sorting, the top few, and medians. */
+#include <math.h>
+
+#include "kernels/drivers/lanes.h"
+#include "kernels/drivers/order.h"
+#include "kernels/drivers/reduce.h"
+#include "runtime/loops.h"
+#include "tenon/ops.h"
+
+enum { SELF, VALUES, INDICES };
+
+/* `count` elements of each lane are put in order. The outs may be NULL. */
+static TnLanes find_lanes(const TnTensor *self, int dim, int64_t count, const TnTensor *values,
+                          const TnTensor *indices) {
+    int64_t length = tn_lane_length(self, dim);
+    return (TnLanes){{self, values, indices},
+                     .count = 3,
+                     dim,
+                     .dense = 2,
+                     tn_compute_dtype(self->dtype),
+                     .cost = count < length / 16 ? 1 : 16,
+                     .workspace = tn_order_workspace(length, count)};
+}
+
+static const TnTensor *values_out(const TnValue *args, const TnPlan *plan) {
+    return tn_optional_tensor(&args[plan->schema->arg_count - 2]);
+}
+
+static bool plan_first(const TnKernelContext *ctx, const TnValue *args, TnPlan *plan, int dim,
+                       int64_t count) {
+    const TnTensor *self = args[0].tensor;
+    tn_plan_out(plan, 0, self->dtype, tn_sizes(self))->shape.sizes[dim] = count;
+    tn_plan_out(plan, 1, TN_INT64, tn_sizes(self))->shape.sizes[dim] = count;
+    TnLanes lanes = find_lanes(self, dim, self->rank ? count : 1, values_out(args, plan), NULL);
+    tn_plan_lanes(ctx, plan, &lanes);
+    return true;
+}
+
+bool tn_sort_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    int dim;
+    TN_TRY(tn_wrap_dim(ctx, args[plan->schema->arg_count - 4].integer, self->rank, &dim));
+    return plan_first(ctx, args, plan, dim, tn_lane_length(self, dim));
+}
+
+bool tn_topk_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    int64_t k = args[1].integer;
+    int dim;
+    TN_TRY(tn_wrap_dim(ctx, args[2].integer, self->rank, &dim));
+    TN_CHECK(ctx, k >= 0 && k <= tn_lane_length(self, dim),
+             "expected k from 0 to %" PRId64 ", found %" PRId64, tn_lane_length(self, dim), k);
+    return plan_first(ctx, args, plan, dim, k);
+}
+
+bool tn_median_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    int dim;
+    TN_TRY(tn_wrap_dim(ctx, args[1].integer, self->rank, &dim));
+    TN_CHECK(ctx, tn_lane_length(self, dim) > 0,
+             "expected elements along dimension %d, but self has shape %s", dim,
+             TN_SIZES_TEXT(self));
+    tn_plan_reduced_out(plan, 0, self->dtype, self, (TnDimSet)1 << dim, args[2].boolean);
+    tn_plan_reduced_out(plan, 1, TN_INT64, self, (TnDimSet)1 << dim, args[2].boolean);
+    TnLanes lanes = find_lanes(self, dim, tn_lane_length(self, dim), values_out(args, plan), NULL);
+    tn_plan_lanes(ctx, plan, &lanes);
+    return true;
+}
+
+/* A contiguous tensor as one lane. */
+static TnTensor flattened(const TnTensor *self) {
+    return (TnTensor){self->data, self->dtype, .rank = 1, .sizes = {tn_numel(self)},
+                      .strides = {1}};
+}
+
+bool tn_median_all_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    TnTensor flat = flattened(args[0].tensor);
+    tn_plan_out(plan, 0, flat.dtype, TN_NO_INTS);
+    TnLanes lanes = find_lanes(&flat, 0, flat.sizes[0], NULL, NULL);
+    tn_plan_lanes(ctx, plan, &lanes);
+    return true;
+}
+
+typedef struct Ordering {
+    int64_t count;
+    bool descending, is_median;
+} Ordering;
+
+static void run_bundle(const void *argument, const TnBundle *bundle) {
+    const Ordering *ordering = argument;
+    const TnTile *tiles = bundle->tiles;
+    TnDtype dtype = tiles[SELF].dtype;
+    for (int64_t lane = 0; lane < bundle->count; lane++) {
+        TnSequence sequence = {tn_tile_at(tiles[SELF], lane, 0).data, bundle->length,
+                               ordering->descending};
+        int64_t median = 0;
+        const int64_t *order = &median;
+        if (ordering->is_median)
+            median = tn_order_median(bundle->isa, dtype, &sequence, bundle->workspace);
+        else
+            order =
+                tn_order_first(bundle->isa, dtype, &sequence, ordering->count, bundle->workspace);
+        tn_order_loops(bundle->isa, dtype)
+            ->gather(tn_tile_at(tiles[VALUES], lane, 0).data, sequence.data, order,
+                     ordering->count);
+        int64_t *indices = (int64_t *)tn_tile_at(tiles[INDICES], lane, 0).data;
+        for (int64_t i = 0, stride = tiles[INDICES].col_stride; i < ordering->count; i++)
+            indices[i * stride] = order[i];
+    }
+}
+
+/* The outs' length along `dim` says how many elements are wanted. */
+static bool put_first(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool descending,
+                      const TnTensor *values, const TnTensor *indices) {
+    int wrapped;
+    TN_TRY(tn_wrap_dim(ctx, dim, self->rank, &wrapped));
+    Ordering ordering = {tn_lane_length(values, wrapped), descending};
+    TnLanes lanes = find_lanes(self, wrapped, ordering.count, values, indices);
+    return ordering.count == 0 || tn_for_lanes(ctx, &lanes, run_bundle, &ordering);
+}
+
+bool tn_sort_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool descending,
+                    TnTensor *values, TnTensor *indices) {
+    return put_first(ctx, self, dim, descending, values, indices);
+}
+
+bool tn_sort_stable_kernel(TnKernelContext *ctx, const TnTensor *self, const bool *stable,
+                           int64_t dim, bool descending, TnTensor *values, TnTensor *indices) {
+    (void)stable;
+    return put_first(ctx, self, dim, descending, values, indices);
+}
+
+bool tn_topk_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t k, int64_t dim,
+                    bool largest, bool sorted, TnTensor *values, TnTensor *indices) {
+    (void)k, (void)sorted;
+    return put_first(ctx, self, dim, largest, values, indices);
+}
+
+bool tn_median_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool keepdim,
+                      TnTensor *values, TnTensor *indices) {
+    int wrapped;
+    TN_TRY(tn_wrap_dim(ctx, dim, self->rank, &wrapped));
+    TnTensor outs[] = {tn_view(values), tn_view(indices)};
+    for (size_t i = 0; i < TN_COUNT(outs) && !keepdim && self->rank > 0; i++)
+        TN_TRY(tn_view_unsqueeze(ctx, &outs[i], wrapped));
+    TnLanes lanes = find_lanes(self, wrapped, tn_lane_length(self, wrapped), &outs[0], &outs[1]);
+    return tn_for_lanes(ctx, &lanes, run_bundle, &(Ordering){.count = 1, .is_median = true});
+}
+
+bool tn_median_all_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {
+    TnTensor flat = flattened(self), index = {&(int64_t){0}, TN_INT64};
+    if (flat.sizes[0] == 0) /* PyTorch casts a NaN, even to an integer */
+        return tn_tensor_fill(ctx, out, out->dtype == TN_INT32 ? tn_int(INT32_MIN) : tn_float(NAN));
+    return tn_median_kernel(ctx, &flat, 0, false, out, &index);
+}

@@ -140,24 +140,27 @@ static bool reduce_over(TnKernelContext *ctx, TnIntList dims, TnReduction reduct
     return tn_dim_set(ctx, reduction.input, dims, &reduction.dims) && tn_reduce(ctx, &reduction);
 }
 
-typedef enum Total { SUM, MEAN, PRODUCT } Total;
+typedef struct Total {
+    enum { SUM, MEAN, PRODUCT } kind;
+    bool rounds_first; /* to the out's dtype, if that is a half */
+} Total;
 
 /* Integers wrap alike in any width, so they are all combined as int64. */
 static bool real_total(TnKernelContext *ctx, Total total, const TnTensor *self, TnDimSet dims,
                        const TnTensor *out) {
     TnDtype dtype = tn_is_integer(out->dtype) ? TN_INT64 : out->dtype;
+    if (tn_is_half(dtype) && self->dtype != dtype && !total.rounds_first)
+        dtype = TN_FLOAT32;
     const TnReduceLoops *loops = loops_for(ctx, dtype);
     TnReduction reduction = {
         dtype == TN_BOOL ? &loops->max : &loops->sum, self, dtype, dims, {out}};
-    if (total == PRODUCT) {
+    if (total.kind == PRODUCT) {
         reduction.reducer = dtype == TN_BOOL ? &loops->min : &loops->product;
         reduction.if_empty = 1;
-    } else if (total == MEAN) {
+    } else if (total.kind == MEAN) {
         reduction.reducer = &loops->mean;
         reduction.divisor = (double)tn_size_of_dims(self, dims);
         reduction.if_empty = NAN;
-        if (tn_is_half(dtype) && self->dtype != dtype)
-            reduction.dtype = TN_FLOAT32;
     }
     return tn_reduce(ctx, &reduction);
 }
@@ -192,28 +195,28 @@ static bool total_over(TnKernelContext *ctx, Total total, const TnTensor *self, 
 #define UNUSED __attribute__((unused))
 
 bool tn_sum_kernel(TnKernelContext *ctx, const TnTensor *self, const TnIntList *dim,
-                   UNUSED bool keepdim, UNUSED TnDtype dtype, TnTensor *out) {
-    return total_over(ctx, SUM, self, listed(dim), out);
+                   UNUSED bool keepdim, TnDtype dtype, TnTensor *out) {
+    return total_over(ctx, (Total){SUM, dtype != TN_NO_DTYPE}, self, listed(dim), out);
 }
 
 bool tn_mean_kernel(TnKernelContext *ctx, const TnTensor *self, const TnIntList *dim,
                     UNUSED bool keepdim, UNUSED TnDtype dtype, TnTensor *out) {
-    return total_over(ctx, MEAN, self, listed(dim), out);
+    return total_over(ctx, (Total){MEAN, false}, self, listed(dim), out);
 }
 
 bool tn_mean_all_kernel(TnKernelContext *ctx, const TnTensor *self, UNUSED TnDtype dtype,
                         TnTensor *out) {
-    return total_over(ctx, MEAN, self, TN_NO_INTS, out);
+    return total_over(ctx, (Total){MEAN, false}, self, TN_NO_INTS, out);
 }
 
 bool tn_prod_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, UNUSED bool keepdim,
                     UNUSED TnDtype dtype, TnTensor *out) {
-    return total_over(ctx, PRODUCT, self, TN_INTS(dim), out);
+    return total_over(ctx, (Total){PRODUCT, true}, self, TN_INTS(dim), out);
 }
 
 bool tn_prod_all_kernel(TnKernelContext *ctx, const TnTensor *self, UNUSED TnDtype dtype,
                         TnTensor *out) {
-    return total_over(ctx, PRODUCT, self, TN_NO_INTS, out);
+    return total_over(ctx, (Total){PRODUCT, true}, self, TN_NO_INTS, out);
 }
 
 bool tn_any_dims_kernel(TnKernelContext *ctx, const TnTensor *self, const TnIntList *dim,

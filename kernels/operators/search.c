@@ -29,7 +29,7 @@ static const char *comparable(TnKernelContext *ctx, const TnTensor *tensor, TnDt
 static bool plan_search(TnKernelContext *ctx, TnPlan *plan, const TnTensor *sequences,
                         const TnTensor *values, bool out_int32) {
     TnDtype dtype = common_dtype(sequences, values);
-    TN_CHECK(ctx, tn_is_float(dtype) || tn_is_integer(dtype),
+    TN_CHECK(ctx, tn_is_float(dtype) || tn_is_integer(dtype) || tn_numel(values) == 0,
              "expected integers or floats to compare, found %s", tn_dtype_name(dtype));
     TN_CHECK(ctx, !out_int32 || sequences->sizes[sequences->rank - 1] < INT32_MAX,
              "sequences of shape %s are too long for out_int32", TN_SIZES_TEXT(sequences));
@@ -119,7 +119,7 @@ static bool apply_sorter(TnKernelContext *ctx, Search *job, const TnTensor *sort
 
 static bool search(TnKernelContext *ctx, const TnTensor *sequences, const TnTensor *values,
                    bool right, const TnTensor *sorter, TnTensor *out) {
-    if (tn_numel(sequences) == 0)
+    if (tn_numel(sequences) == 0 || tn_numel(values) == 0)
         return tn_tensor_fill(ctx, out, tn_int(0));
     TnDtype dtype = common_dtype(sequences, values);
     int last = sequences->rank - 1;

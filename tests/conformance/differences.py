@@ -30,6 +30,12 @@ DIFFERENCES: list[Difference] = [
     ),
     # Movement
     # Reductions
+    Difference(
+        "_cdist_forward.out _pdist_forward.out",
+        "accepted",
+        "ExecuTorch takes halves here.",
+        lambda _, text: bool(re.search("not implemented for '(Half|BFloat16)'", text)),
+    ),
     # Matrix products and convolution
     # Pooling and resampling
     Difference(

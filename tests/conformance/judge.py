@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .case import describe
+from .case import Case, describe
 from .differences import UNSPECIFIED_OUTS
 from .oracle import Oracle, Results
 from .overloads import base_name
@@ -16,8 +16,11 @@ UNPREDICTABLE = frozenset(
     {"empty", "empty_strided", "_empty_dim_order", "rand", "randn", "randperm"}
 )
 
-# Among equal elements, these may give the index of any.
-SELECTING = frozenset({"aten::topk.values", "aten::median.dim_values"})
+
+def may_break_ties_freely(case: Case) -> bool:
+    """Whether, among equal elements, the call may give the index of any."""
+    selects = base_name(case.operator) in {"topk", "median", "sort"}
+    return selects and case.operator != "aten::median.out" and not case.arguments.get("stable")
 
 
 class MismatchError(Exception):
@@ -146,7 +149,7 @@ def judge(oracle: Oracle, results: Results) -> None:
             raise MismatchError("value", f"the case's check failed: {error}") from None
     if not is_predictable(oracle) or all(bits(ours) == bits(theirs) for _, ours, theirs in pairs):
         return
-    if oracle.case.operator in SELECTING:
+    if may_break_ties_freely(oracle.case):
         judge_selection(oracle, *results)
         return
     for index, actual, expected in pairs:

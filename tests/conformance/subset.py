@@ -27,12 +27,12 @@ from .case import Case, describe, map_tensors
 from .collect import cases_of, load_generators, record_if_needed
 from .differences import explanation
 from .judge import (
-    SELECTING,
     MismatchError,
     far_from,
     full_tolerance,
     is_predictable,
     largest_finite,
+    may_break_ties_freely,
     specified,
 )
 from .oracle import Oracle
@@ -130,7 +130,7 @@ def encode_argument(argument: Argument, value: Any, outcome: Outcome) -> bytes:
 def encode_answer(oracle: Oracle, index: int, outcome: Outcome) -> bytes | None:
     """None if PyTorch's two answers disagree, as then no one answer can be demanded."""
     unchecked = index not in specified(oracle) or not is_predictable(oracle)
-    if unchecked or (oracle.case.operator in SELECTING and index > 0):
+    if unchecked or (may_break_ties_freely(oracle.case) and index > 0):
         return encode_plain(None)
     answer = oracle.results[index]
     if not isinstance(answer, torch.Tensor):

@@ -49,3 +49,15 @@ void tn_plan_dense_input(TnPlan *plan, const TnTensor *input, TnDtype dtype, int
     if (!is_dense(input, dtype, numel))
         tn_plan_scratch(plan, numel, tn_dtype_size(dtype));
 }
+
+const void *tn_dense_data(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype) {
+    if (!input || is_dense(input, dtype, tn_numel(input)))
+        return input ? input->data : NULL;
+    TnTensor copy;
+    return copy_to_scratch(ctx, input, dtype, tn_sizes(input), &copy) ? copy.data : NULL;
+}
+
+void tn_plan_dense_data(TnPlan *plan, const TnTensor *input, TnDtype dtype) {
+    if (input)
+        tn_plan_dense_input(plan, input, dtype, tn_numel(input));
+}

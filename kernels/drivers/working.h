@@ -20,4 +20,8 @@ bool tn_dense_input(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype, 
                     TnTensor *dense);
 void tn_plan_dense_input(TnPlan *plan, const TnTensor *input, TnDtype dtype, int64_t numel);
 
+/* The elements of `input` as an array of `dtype`: NULL if `input` is, and after a failure. */
+const void *tn_dense_data(TnKernelContext *ctx, const TnTensor *input, TnDtype dtype);
+void tn_plan_dense_data(TnPlan *plan, const TnTensor *input, TnDtype dtype);
+
 #endif

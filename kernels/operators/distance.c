@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernels/drivers/dense.h"
+#include "kernels/drivers/working.h"
 #include "runtime/arithmetic.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
@@ -22,7 +22,7 @@ static size_t panel_bytes(const TnTensor *points) {
 }
 
 static void plan_scratch(const TnKernelContext *ctx, TnPlan *plan, const TnTensor *points) {
-    tn_plan_dense(plan, points, tn_compute_dtype(points->dtype));
+    tn_plan_dense_data(plan, points, tn_compute_dtype(points->dtype));
     tn_plan_scratch(plan, tn_thread_count(ctx), panel_bytes(points));
 }
 
@@ -153,7 +153,7 @@ static bool measure(TnKernelContext *ctx, const TnTensor *x1, const TnTensor *x2
                .coordinates = x1->sizes[x1->rank - 1]};
     job.blocks = tn_ceil_div(job.rows, BLOCK_ROWS);
     job.panels = tn_ceil_div(job.cols, TN_PANEL_POINTS);
-    TN_TRY(tn_dense_view(ctx, x1, tn_compute_dtype(x1->dtype), &job.x1));
+    TN_TRY(tn_dense_input(ctx, x1, tn_compute_dtype(x1->dtype), tn_sizes(x1), &job.x1));
     TN_TRY(job.scratch =
                tn_scratch(ctx, tn_saturating_bytes(tn_thread_count(ctx), panel_bytes(x2))));
     int64_t tasks = tn_size_between(out, 0, out->rank - 2) * job.panels * job.blocks;

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "kernels/drivers/dense.h"
 #include "kernels/drivers/lanes.h"
+#include "kernels/drivers/working.h"
 #include "kernels/loops/norm.h"
 #include "runtime/arithmetic.h"
 #include "runtime/loops.h"
@@ -86,7 +86,7 @@ bool tn_layer_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan
         statistic->accepts = TN_FLOAT_DTYPES;
         for (int dim = first; dim < input->rank; dim++)
             statistic->shape.sizes[dim] = 1;
-        tn_plan_dense(plan, tn_optional_tensor(&args[1 + i]), tn_compute_dtype(input->dtype));
+        tn_plan_dense_data(plan, tn_optional_tensor(&args[1 + i]), tn_compute_dtype(input->dtype));
     }
     return true;
 }
@@ -98,7 +98,7 @@ bool tn_rms_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) 
     TN_CHECK(ctx, !weight || tn_has_sizes(weight, last), "expected weight of shape %s, found %s",
              tn_ints_text(last).chars, TN_SIZES_TEXT(weight));
     plan_rows(ctx, plan, input, input->rank - 1);
-    tn_plan_dense(plan, weight, tn_compute_dtype(input->dtype));
+    tn_plan_dense_data(plan, weight, tn_compute_dtype(input->dtype));
     return true;
 }
 

@@ -1,8 +1,8 @@
 /* The gradients of layer norm and group norm. */
 #include "kernels/loops/norm_backward.h"
 
-#include "kernels/drivers/dense.h"
 #include "kernels/drivers/reduce.h"
+#include "kernels/drivers/working.h"
 #include "kernels/operators/norm.h"
 #include "runtime/arithmetic.h"
 #include "runtime/loops.h"
@@ -59,8 +59,8 @@ static void plan_all(const TnKernelContext *ctx, const TnValue *args, TnPlan *pl
     TnDtype compute = tn_compute_dtype(input->dtype);
     const TnTensor *read[] = {given->grad, input, given->mean, given->rstd, given->weight};
     for (size_t i = 0; i < TN_COUNT(read); i++)
-        tn_plan_dense(plan, read[i], compute);
-    tn_plan_dense(plan, input, compute); /* for its gradient */
+        tn_plan_dense_data(plan, read[i], compute);
+    tn_plan_dense_data(plan, input, compute); /* for its gradient */
     if (tn_numel(input) > 0) {
         tn_plan_scratch(plan, given->parts * given->parameters, 2 * tn_dtype_size(compute));
         tn_plan_reduction(ctx, plan, given->parameters, given->parts, 1);
@@ -95,10 +95,10 @@ static bool run(TnKernelContext *ctx, const Arguments *given, TnNormGradients *j
     job->means = tn_dense_data(ctx, given->mean, dtype);
     job->rstds = tn_dense_data(ctx, given->rstd, dtype);
     job->weight = tn_dense_data(ctx, given->weight, dtype);
-    TnTensor input_grad = {0};
-    if (given->mask.items[INPUT_GRAD])
-        tn_dense_room(ctx, given->outs[INPUT_GRAD], dtype, &input_grad);
-    job->input_grad = input_grad.data;
+    TnTensor input_grad = *given->outs[INPUT_GRAD];
+    if (given->mask.items[INPUT_GRAD] && input_grad.dtype != dtype)
+        tn_scratch_tensor(ctx, &input_grad, dtype, tn_sizes(given->input));
+    job->input_grad = given->mask.items[INPUT_GRAD] ? input_grad.data : NULL;
     size_t bytes = tn_saturating_bytes(given->parts * given->parameters, 2 * tn_dtype_size(dtype));
     job->weight_parts = tn_scratch(ctx, bytes);
     TN_TRY(tn_ok(ctx));

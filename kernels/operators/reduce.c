@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "kernels/drivers/dense.h"
+#include "kernels/drivers/working.h"
 #include "kernels/loops/norm.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
@@ -107,7 +107,7 @@ bool tn_extreme_index_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *p
     TN_TRY(read_extreme_request(ctx, args, plan->schema, &request));
     plan_out(plan, 0, TN_INT64, &request);
     if (args[1].tag == TN_TAG_NONE)
-        tn_plan_dense(plan, request.self, request.self->dtype);
+        tn_plan_dense_data(plan, request.self, request.self->dtype);
     return plan_scratch(ctx, plan, &request, 2);
 }
 
@@ -259,7 +259,7 @@ static bool locate(TnKernelContext *ctx, const TnReducer *reducer, const TnTenso
                    const int64_t *dim, const TnTensor *values, const TnTensor *indices) {
     TnTensor dense;
     if (!dim) {
-        TN_TRY(tn_dense_view(ctx, self, self->dtype, &dense));
+        TN_TRY(tn_dense_input(ctx, self, self->dtype, tn_sizes(self), &dense));
         self = &dense;
     }
     return reduce_over(ctx, (TnIntList){dim, dim != NULL},

@@ -1,8 +1,8 @@
 /* Finding where values belong in sorted sequences. */
 #include <string.h>
 
-#include "kernels/drivers/dense.h"
 #include "kernels/drivers/order.h"
+#include "kernels/drivers/working.h"
 #include "runtime/arithmetic.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
@@ -14,14 +14,14 @@ static TnDtype common_dtype(const TnTensor *sequences, const TnTensor *values) {
 
 /* Elements are rounded to the common dtype, and then widened to the type that compares them. */
 static void plan_comparable(TnPlan *plan, const TnTensor *tensor, TnDtype dtype) {
-    tn_plan_dense(plan, tensor, dtype);
+    tn_plan_dense_data(plan, tensor, dtype);
     if (dtype != tn_compute_dtype(dtype))
         tn_plan_scratch(plan, tn_numel(tensor), tn_dtype_size(tn_compute_dtype(dtype)));
 }
 
 static const char *comparable(TnKernelContext *ctx, const TnTensor *tensor, TnDtype dtype) {
     TnTensor rounded;
-    return tn_dense_view(ctx, tensor, dtype, &rounded)
+    return tn_dense_input(ctx, tensor, dtype, tn_sizes(tensor), &rounded)
                ? tn_dense_data(ctx, &rounded, tn_compute_dtype(dtype))
                : NULL;
 }

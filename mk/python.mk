@@ -6,7 +6,7 @@ PYTHON_SOURCES := python/tenon tests/conformance tools bench/models examples/dig
 
 # Runs a module on this build's library.
 RUN_MODULE = TENON_LIBRARY=$(abspath $(BUILD))/libtenon.so PYTHONPATH=python:tests:tools:bench \
-    $(PYTHON) -m
+    TORCH_CPP_LOG_LEVEL=ERROR $(PYTHON) -m
 
 # $(call create_venv,DIRECTORY,REQUIREMENTS) leaves nothing behind if it fails.
 create_venv = @echo "Installing $(2) into $(1)"; python3 -m venv $(1) && \

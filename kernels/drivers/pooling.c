@@ -2,6 +2,7 @@
 #include "kernels/drivers/pooling.h"
 
 #include "runtime/arithmetic.h"
+#include "runtime/tile.h"
 
 static TnWindow sliding_window(const TnAxis *axis, int64_t index, double *weights) {
     (void)weights;
@@ -119,26 +120,35 @@ bool tn_adaptive_pooling(TnKernelContext *ctx, TnWindowing *pooling, TnWindowKin
     return true;
 }
 
-void tn_divide_pooled_integers(const TnWindowing *pooling, const TnTensor *image) {
-    int64_t index[TN_MAX_RANK], length = image->sizes[image->rank - 1];
-    TnIntList outer = {image->sizes, (size_t)image->rank - 1};
-    const TnAxis *last = &pooling->axes[pooling->axis_count - 1];
-    for (int64_t row = 0; row * length < tn_numel(image); row++) {
-        int64_t *values = image->data, outer_divisor = 1;
-        tn_offset_to_index(outer, row, index);
-        for (int dim = 0, i = pooling->axis_count - image->rank; dim < image->rank - 1;
-             dim++, i++) {
+/* Divides some columns, from `first`. A divisor beyond int64 leaves nothing. */
+static void divide_columns(const TnWindowing *pooling, const TnTensor *image, int64_t first,
+                           const int64_t *divisors, int64_t count) {
+    int last = image->rank - 1;
+    for (int64_t row = 0, rows = tn_size_between(image, 0, last); row < rows; row++) {
+        int64_t index[TN_MAX_RANK], *values = image->data, row_divisor = 1, divisor;
+        tn_offset_to_index((TnIntList){image->sizes, (size_t)last}, row, index);
+        for (int dim = 0, i = pooling->axis_count - image->rank; dim < last; dim++, i++) {
             values += index[dim] * image->strides[dim];
-            if (i >= 0 && outer_divisor <= INT32_MAX)
-                outer_divisor *= pooling->axes[i].rule(&pooling->axes[i], index[dim], NULL).divisor;
+            if (i >= 0)
+                row_divisor *= pooling->axes[i].rule(&pooling->axes[i], index[dim], NULL).divisor;
         }
-        for (int64_t i = 0; i < length; i++) {
-            int64_t *value = &values[i * image->strides[image->rank - 1]], divisor;
-            if (__builtin_mul_overflow(outer_divisor, last->rule(last, i, NULL).divisor, &divisor))
+        for (int64_t i = 0; i < count; i++) {
+            int64_t *value = &values[(first + i) * image->strides[last]];
+            if (__builtin_mul_overflow(row_divisor, divisors[i], &divisor))
                 *value = 0;
             else
                 *value = divisor == -1 ? (int64_t)(0 - (uint64_t)*value) : *value / divisor;
         }
+    }
+}
+
+void tn_divide_pooled_integers(const TnWindowing *pooling, const TnTensor *image) {
+    const TnAxis *width = &pooling->axes[pooling->axis_count - 1];
+    for (int64_t first = 0; first < width->out_size && tn_numel(image) > 0; first += TN_BLOCK) {
+        int64_t divisors[TN_BLOCK], count = tn_min(TN_BLOCK, width->out_size - first);
+        for (int64_t i = 0; i < count; i++)
+            divisors[i] = width->rule(width, first + i, NULL).divisor;
+        divide_columns(pooling, image, first, divisors, count);
     }
 }
 

@@ -20,6 +20,9 @@ enum {
     BLOCK_ELEMENTS = 4 * TN_BLOCK,
     SHORT_PIXEL = 8,                 /* shorter ones are transposed */
     TRANSPOSED_ROWS = TN_BLOCK / 64, /* in multiples of this many rows */
+    SMALL_PLANE = TN_BLOCK / 4,      /* and smaller ones are transposed whole */
+    CACHED_BYTES = 1 << 20,          /* larger tensors are prefetched */
+    FASTEST_PREFETCH = 8,
     GRAIN_ELEMENTS = 32 * 1024
 };
 
@@ -35,7 +38,8 @@ typedef struct Job {
     TnAxis axes[TN_MAX_AXES];
     int last_axis; /* that has a rule, or -1 */
     int64_t planes, pixel;
-    bool transposes;
+    bool transposes_planes, transposes_rows;
+    bool prefetches;
 
     /* A block's outputs: it takes several of one only if it takes all of the next. */
     int64_t block_planes, block_depth, block_height;
@@ -50,10 +54,18 @@ typedef struct Range {
     int64_t begin, count;
 } Range;
 
+typedef struct Bytes {
+    const char *begin;
+    int64_t count;
+} Bytes;
+
 /* A block on its way through the passes. */
 typedef struct Stage {
     char *values, *positions;
     char *spare, *other; /* buffers that hold values, then positions */
+    char *target;        /* where the last step writes values, or NULL if they need a cast */
+    int64_t pixel;
+    Bytes upcoming[2]; /* for the passes to prefetch, in turn: the out, and the next input */
 } Stage;
 
 static int64_t times(int64_t a, int64_t b) {
@@ -77,6 +89,13 @@ static int64_t span_of(const TnAxis *axis, int64_t count) {
     return advance + axis->reach;
 }
 
+static int64_t plane_size(const Job *job, bool of_out) {
+    int64_t size = job->pixel;
+    for (const TnAxis *axis = job->axes; axis < job->axes + TN_MAX_AXES; axis++)
+        size *= of_out ? axis->out_size : axis->in_size;
+    return size;
+}
+
 static int64_t rows_per_block(const Job *job, int threads) {
     const TnAxis *axes = job->axes;
     int64_t row = tn_max(axes[WIDTH].in_size, axes[WIDTH].out_size) * job->pixel;
@@ -86,7 +105,9 @@ static int64_t rows_per_block(const Job *job, int threads) {
     if (threads > 1)
         rows = tn_min(
             rows, tn_ceil_div(job->planes * axes[DEPTH].out_size * axes[HEIGHT].out_size, threads));
-    return job->transposes ? tn_round_up(rows, TRANSPOSED_ROWS) : rows;
+    if (job->transposes_planes)
+        return 4 * TRANSPOSED_ROWS * axes[DEPTH].out_size * axes[HEIGHT].out_size;
+    return job->transposes_rows ? tn_round_up(rows, TRANSPOSED_ROWS) : rows;
 }
 
 static void choose_blocks(Job *job, int threads) {
@@ -103,7 +124,7 @@ static void choose_blocks(Job *job, int threads) {
         times(job->block_depth * job->block_height, tn_max(row, width->out_size * job->pixel));
     if (depth->rule)
         most = tn_max(most, times(job->block_depth, slab));
-    if (job->dtype != job->compute)
+    if (job->dtype != job->compute || job->transposes_planes)
         most = tn_max(most, span_of(depth, job->block_depth) * slab);
     size_t bytes = tn_saturating_bytes(times(most, job->block_planes), tn_dtype_size(job->compute));
     job->buffer_size = tn_saturating_align(bytes, TN_ALIGNMENT);
@@ -126,7 +147,10 @@ static void describe(Job *job, const TnKernelContext *ctx, const TnWindowing *wi
         else
             job->axes[i] = untouched(size);
     }
-    job->transposes = job->last_axis == WIDTH && job->pixel < SHORT_PIXEL;
+    job->transposes_planes = job->pixel < SHORT_PIXEL && job->planes >= TRANSPOSED_ROWS &&
+                             tn_max(plane_size(job, false), plane_size(job, true)) <= SMALL_PLANE;
+    job->transposes_rows =
+        !job->transposes_planes && job->pixel < SHORT_PIXEL && job->last_axis == WIDTH;
     choose_blocks(job, tn_thread_count(ctx));
 }
 
@@ -243,119 +267,154 @@ static Range inputs_of(const Job *job, int axis, Range outputs) {
     return begin < end ? (Range){begin, end - begin} : (Range){0, 0};
 }
 
-/* Moves on to the spare buffer, and returns the stage as it was. */
-static Stage advance(const Job *job, Stage *stage, bool has_positions) {
-    Stage before = *stage;
-    *stage = (Stage){before.spare, has_positions ? before.spare + job->buffer_size : NULL,
-                     before.other, before.spare};
-    return before;
+/* Moves on to the spare buffer, or to the target, and returns where the values were. */
+static char *advance(Stage *stage, bool is_last) {
+    char *values = stage->values, *spare = stage->spare;
+    stage->values = is_last && stage->target ? stage->target : spare;
+    stage->spare = stage->other;
+    stage->other = spare;
+    return values;
 }
 
-/* Completes and runs `pass`, which has its geometry. `target` is where values go, or NULL. */
-static void run_pass(const Job *job, int axis, Range outputs, TnWindowPass pass, Stage *stage,
-                     char *target) {
+static void share_prefetching(const Job *job, Stage *stage, TnWindowPass *pass) {
+    int64_t written =
+        pass->outer * pass->count * pass->length * (int64_t)tn_dtype_size(job->compute);
+    pass->upcoming = stage->upcoming[0].begin;
+    if (job->prefetches && written > 0)
+        pass->upcoming_rate =
+            tn_min(tn_ceil_div(stage->upcoming[0].count, written), FASTEST_PREFETCH);
+    stage->upcoming[0] = stage->upcoming[1];
+    stage->upcoming[1].count = 0;
+}
+
+/* Completes and runs `pass`, which has its geometry. */
+static void run_pass(const Job *job, Stage *stage, int axis, Range outputs, TnWindowPass *pass) {
     const Table *table = &job->tables[axis];
-    Stage before = advance(job, stage, job->kind == TN_WINDOW_ARGMAX);
-    pass.from = before.values;
-    pass.from_positions = before.positions;
-    pass.to = stage->values = target ? target : stage->values;
-    pass.to_positions = stage->positions;
-    pass.count = outputs.count;
-    pass.windows = table->windows + outputs.begin;
-    pass.step = job->axes[axis].step;
+    pass->from_positions = stage->positions;
+    if (job->kind == TN_WINDOW_ARGMAX)
+        pass->to_positions = stage->positions = stage->spare + job->buffer_size;
+    pass->from =
+        advance(stage, axis == job->last_axis && !job->transposes_planes && !job->transposes_rows);
+    pass->to = stage->values;
+    pass->count = outputs.count;
+    pass->windows = table->windows + outputs.begin;
+    pass->step = job->axes[axis].step;
     if (table->weights) {
-        pass.taps = taps_of(&job->axes[axis]);
-        pass.weights = table->weights + outputs.begin * pass.taps * tn_dtype_size(job->compute);
-        pass.fraction_bits = table->fraction_bits;
+        pass->taps = taps_of(&job->axes[axis]);
+        pass->weights = table->weights + outputs.begin * pass->taps * tn_dtype_size(job->compute);
+        pass->fraction_bits = table->fraction_bits;
     }
-    pass.unit = 1;
+    pass->unit = 1;
     for (int inner = axis + 1; inner < TN_MAX_AXES; inner++)
-        pass.unit *= job->axes[inner].in_size;
-    pass.least_integer =
+        pass->unit *= job->axes[inner].in_size;
+    pass->least_integer =
         job->dtype == TN_UINT8 ? 0 : INT64_MIN >> (64 - 8 * tn_dtype_size(job->dtype));
-    TN_PICK(window_loops, job->isa, job->compute)->combine[job->kind](&pass);
+    share_prefetching(job, stage, pass);
+    TN_PICK(window_loops, job->isa, job->compute)->combine[job->kind](pass);
+}
+
+static void transpose_into(const Job *job, char *to, char *from, int64_t rows, int64_t cols) {
+    tn_copy_tile(job->isa, tn_dense_tile(to, job->compute, rows),
+                 (TnTile){from, job->compute, cols, 1}, cols, rows);
 }
 
 /* Takes [rows][cols] to [cols][rows]. */
-static void transpose(const Job *job, Stage *stage, int64_t rows, int64_t cols, char *target) {
-    Stage before = advance(job, stage, stage->positions);
-    stage->values = target ? target : stage->values;
-    tn_copy_tile(job->isa, tn_dense_tile(stage->values, job->compute, rows),
-                 (TnTile){before.values, job->compute, cols, 1}, cols, rows);
-    if (before.positions)
-        tn_copy_tile(job->isa, tn_dense_tile(stage->positions, job->compute, rows),
-                     (TnTile){before.positions, job->compute, cols, 1}, cols, rows);
-}
-
-static void combine_width(const Job *job, Stage *stage, int64_t rows, char *target) {
-    const TnAxis *width = &job->axes[WIDTH];
-    Range all = {0, width->out_size};
-    int64_t row = width->in_size * job->pixel;
-    if (!job->transposes || rows == 1) {
-        TnWindowPass pass = {
-            .outer = rows, .outer_stride = row, .length = job->pixel, .row_stride = job->pixel};
-        run_pass(job, WIDTH, all, pass, stage, target);
+static void transpose(const Job *job, Stage *stage, int64_t rows, int64_t cols, bool is_last) {
+    if (rows == 1 || cols == 1)
         return;
+    if (stage->positions) {
+        transpose_into(job, stage->spare + job->buffer_size, stage->positions, rows, cols);
+        stage->positions = stage->spare + job->buffer_size;
     }
-    TnWindowPass pass = {.outer = 1, .length = job->pixel * rows, .row_stride = job->pixel * rows};
-    transpose(job, stage, rows, row, NULL);
-    run_pass(job, WIDTH, all, pass, stage, NULL);
-    transpose(job, stage, width->out_size * job->pixel, rows, target);
+    char *from = advance(stage, is_last);
+    transpose_into(job, stage->values, from, rows, cols);
 }
 
-/* Brings a block's input as far as dense rows of the full width. */
-static void combine_rows(const Job *job, Stage *stage, Range planes, Range slabs, Range rows,
-                         char *target) {
-    const TnAxis *depth = &job->axes[DEPTH], *height = &job->axes[HEIGHT];
-    Range in_slabs = inputs_of(job, DEPTH, slabs), in_rows = inputs_of(job, HEIGHT, rows);
-    int64_t row = job->axes[WIDTH].in_size * job->pixel;
-    int64_t slab = height->in_size * row, needed = in_rows.count * row;
-    int64_t offset = (planes.begin * depth->in_size + in_slabs.begin) * slab + in_rows.begin * row;
-    stage->values = job->input + offset * tn_dtype_size(job->dtype);
-    if (job->dtype != job->compute) {
-        Stage before = advance(job, stage, false);
-        tn_copy_tile(job->isa, tn_dense_tile(stage->values, job->compute, needed),
-                     (TnTile){before.values, job->dtype, 1, slab}, planes.count * in_slabs.count,
-                     needed);
-        slab = needed;
-    }
-    if (depth->rule) {
-        TnWindowPass pass = {.outer = planes.count,
-                             .outer_stride = in_slabs.count * slab,
-                             .length = needed,
+static void combine_width(const Job *job, Stage *stage, int64_t rows) {
+    const TnAxis *width = &job->axes[WIDTH];
+    int64_t row = width->in_size * stage->pixel, across = job->transposes_rows ? rows : 1;
+    TnWindowPass pass = {.outer = rows / across,
+                         .outer_stride = row,
+                         .length = stage->pixel * across,
+                         .row_stride = stage->pixel * across};
+    transpose(job, stage, across, row, false);
+    run_pass(job, stage, WIDTH, (Range){0, width->out_size}, &pass);
+    transpose(job, stage, width->out_size * stage->pixel, across, true);
+}
+
+/* Some of the out, and the input that it needs. */
+typedef struct Block {
+    Range planes, slabs, rows;
+    Range in_slabs, in_rows;
+} Block;
+
+/* Finds the block's input, in the compute type. Returns the stride between its slabs. */
+static int64_t read_block(const Job *job, Stage *stage, const Block *block) {
+    int64_t row = job->axes[WIDTH].in_size * job->pixel, size = (int64_t)tn_dtype_size(job->dtype);
+    int64_t slab = job->axes[HEIGHT].in_size * row, needed = block->in_rows.count * row;
+    int64_t first_slab = block->planes.begin * job->axes[DEPTH].in_size + block->in_slabs.begin;
+    int64_t slabs = block->planes.count * block->in_slabs.count;
+    stage->values = job->input + (first_slab * slab + block->in_rows.begin * row) * size;
+    stage->upcoming[1] = (Bytes){stage->values + (tn_max(slabs - 1, 0) * slab + needed) * size,
+                                 slabs * needed * size};
+    if (job->axes[HEIGHT].advance > job->axes[HEIGHT].reach)
+        stage->upcoming[1].count = 0; /* most rows are skipped */
+    if (job->dtype == job->compute)
+        return slab;
+    TnTile stored = {advance(stage, false), job->dtype, 1, slab};
+    tn_copy_tile(job->isa, tn_dense_tile(stage->values, job->compute, needed), stored, slabs,
+                 needed);
+    return needed;
+}
+
+static void combine_block(const Job *job, Stage *stage, const Block *block) {
+    int64_t slab = read_block(job, stage, block), planes = block->planes.count;
+    int64_t across = job->transposes_planes ? planes : 1;
+    transpose(job, stage, across, plane_size(job, false), false);
+    planes /= across;
+    slab *= across;
+    stage->pixel = job->pixel * across;
+
+    int64_t row = job->axes[WIDTH].in_size * stage->pixel;
+    if (job->axes[DEPTH].rule) {
+        TnWindowPass pass = {.outer = planes,
+                             .outer_stride = block->in_slabs.count * slab,
+                             .length = block->in_rows.count * row,
                              .row_stride = slab,
-                             .origin = in_slabs.begin};
-        run_pass(job, DEPTH, slabs, pass, stage, job->last_axis == DEPTH ? target : NULL);
-        slab = needed;
+                             .origin = block->in_slabs.begin};
+        run_pass(job, stage, DEPTH, block->slabs, &pass);
+        slab = pass.length;
     }
-    if (height->rule) {
-        TnWindowPass pass = {.outer = planes.count * slabs.count,
+    if (job->axes[HEIGHT].rule) {
+        TnWindowPass pass = {.outer = planes * block->slabs.count,
                              .outer_stride = slab,
                              .length = row,
                              .row_stride = row,
-                             .origin = in_rows.begin};
-        run_pass(job, HEIGHT, rows, pass, stage, job->last_axis == HEIGHT ? target : NULL);
+                             .origin = block->in_rows.begin};
+        run_pass(job, stage, HEIGHT, block->rows, &pass);
     }
+    if (job->axes[WIDTH].rule)
+        combine_width(job, stage, planes * block->slabs.count * block->rows.count);
+    transpose(job, stage, plane_size(job, true), across, true);
 }
 
 static void run_block(const Job *job, Range planes, Range slabs, Range rows, char *buffers) {
-    int64_t row = job->axes[WIDTH].out_size * job->pixel;
+    Block block = {planes, slabs, rows, inputs_of(job, DEPTH, slabs), inputs_of(job, HEIGHT, rows)};
+    int64_t row = job->axes[WIDTH].out_size * job->pixel, size = (int64_t)tn_dtype_size(job->dtype);
     int64_t first_slab = planes.begin * job->axes[DEPTH].out_size + slabs.begin;
     int64_t offset = (first_slab * job->axes[HEIGHT].out_size + rows.begin) * row;
-    int64_t row_count = planes.count * slabs.count * rows.count;
-    char *out = job->out + offset * tn_dtype_size(job->dtype);
-    char *target = job->dtype == job->compute ? out : NULL;
+    int64_t count = planes.count * slabs.count * rows.count * row;
+    char *out = job->out + offset * size;
     Stage stage = {.spare = buffers,
-                   .other = buffers + buffers_per_worker(job) / 2 * job->buffer_size};
-
-    combine_rows(job, &stage, planes, slabs, rows, target);
-    if (job->last_axis == WIDTH)
-        combine_width(job, &stage, row_count, target);
+                   .other = buffers + buffers_per_worker(job) / 2 * job->buffer_size,
+                   .target = job->dtype == job->compute ? out : NULL,
+                   .upcoming = {{out, count * size}}};
+    combine_block(job, &stage, &block);
     if (stage.values != out)
-        tn_cast(job->isa, out, job->dtype, stage.values, job->compute, row_count * row);
+        tn_cast(job->isa, out, job->dtype, stage.values, job->compute, count);
     if (stage.positions)
         tn_cast(job->isa, job->indices + offset * sizeof(int64_t), TN_INT64, stage.positions,
-                tn_dtype_size(job->compute) == 4 ? TN_INT32 : TN_INT64, row_count * row);
+                tn_dtype_size(job->compute) == 4 ? TN_INT32 : TN_INT64, count);
 }
 
 static Range block_range(int64_t index, int64_t block, int64_t size) {
@@ -390,6 +449,7 @@ static bool run_job(TnKernelContext *ctx, const TnWindowing *windowing, TnImageL
                      tn_ceil_div(job.axes[DEPTH].out_size, job.block_depth) *
                      tn_ceil_div(job.axes[HEIGHT].out_size, job.block_height);
     int64_t elements = tn_max(tn_numel(input), tn_numel(out));
+    job.prefetches = tn_nbytes(input) + tn_nbytes(out) > CACHED_BYTES;
     tn_parallel_for(ctx, blocks, tn_ceil_div(GRAIN_ELEMENTS, elements / blocks), run_blocks, &job);
     return true;
 }

@@ -27,6 +27,7 @@ struct TnAxis {
     int64_t divisor; /* fixed, or 0 to count */
     bool counts_padding, aligns_corners;
     double scale;
+    bool places_in_float32;
     TnWindowRule *forward; /* the rule that a gradient's rule reverses */
 };
 

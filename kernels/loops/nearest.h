@@ -10,10 +10,11 @@
 /* Sizes and offsets are in elements. */
 typedef struct TnNearest {
     int64_t in_row, out_row, pixel;
-    const int64_t *rows;   /* for each row of the out, where its source starts in the plane */
-    const int64_t *starts; /* where each pixel's source starts in its row; for short pixels, this is
-                              repeated for each of their elements */
-    const void *picks;     /* short pixels: each element's source, wrapped to the elements' width */
+    const int64_t *rows; /* for each row of the out, where its source starts in the plane */
+    /* For each pixel, or each element of short pixels: where the source pixel starts in its row. */
+    const int64_t *starts;
+    const int64_t *sources; /* short pixels: where each element's own source is */
+    const void *picks;      /* the same, wrapped to the elements' width */
 } TnNearest;
 
 /* Writes rows [begin, end) of a plane, starting at `to`. */

@@ -28,6 +28,10 @@ typedef struct TnWindowPass {
     const TnWindow *windows;          /* `count` of them */
     int64_t step;                     /* between a window's inputs */
 
+    /* Memory to prefetch for later steps: this many bytes for each that is written. */
+    const char *upcoming;
+    int64_t upcoming_rate;
+
     const void *weights; /* `taps` for each window */
     int64_t taps;
     int fraction_bits;

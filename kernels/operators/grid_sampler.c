@@ -10,11 +10,18 @@
 
 TN_FLOAT_LOOPS(TnSampleLoop, sample);
 
-enum { BLOCK_ELEMENTS = 4 * TN_BLOCK, FEWEST_POINTS = TN_BLOCK / 64, GRAIN_ELEMENTS = 8 * 1024 };
+enum {
+    LONG_PIXEL = 6,
+    CACHED_ELEMENTS = 128 * TN_BLOCK,
+    BLOCK_ELEMENTS = 4 * TN_BLOCK,
+    FEWEST_POINTS = TN_BLOCK / 64,
+    GRAIN_ELEMENTS = 8 * 1024
+};
 
 typedef struct Job {
     TnDtype compute;
     TnImageLayout layout;  /* in which the input is read */
+    int64_t images;        /* that are taken together, so that a copy of them stays in cache */
     int64_t points, block; /* of one image, and of one call of the loop */
     size_t buffer_size;    /* for a block's results */
 
@@ -22,6 +29,7 @@ typedef struct Job {
     TnSampling sampling;
     TnImageLayout out_layout;
     TnTensor input, grid, out;
+    int64_t first_image; /* of the batch, that `input` starts with */
     char *buffers;
 } Job;
 
@@ -36,7 +44,9 @@ static void describe(Job *job, const TnTensor *input, const TnTensor *grid) {
     job->points = grid->sizes[1] * grid->sizes[2];
     job->layout = job->out_layout = tn_image_layout(input, 2);
     /* Whole pixels are far cheaper to blend, which repays a transposed copy unless few are read. */
-    job->layout.channels_last |= channels > 1 && job->points >= pixels / 16;
+    job->layout.channels_last |= channels >= LONG_PIXEL && job->points >= pixels / 16;
+    job->images =
+        tn_min(tn_max(CACHED_ELEMENTS / tn_max(channels * pixels, 1), 1), input->sizes[0]);
     job->block = tn_round_up(tn_max(BLOCK_ELEMENTS / tn_max(channels, 1), 1), FEWEST_POINTS);
     size_t results =
         tn_saturating_bytes(channels, (size_t)job->block * tn_dtype_size(job->compute));
@@ -58,7 +68,9 @@ bool tn_grid_sampler_2d_shape(TnKernelContext *ctx, const TnValue *args, TnPlan 
                  args[i].integer);
     Job job;
     describe(&job, input, grid);
-    tn_plan_image(plan, input, job.compute, job.layout);
+    TnTensor some = *input;
+    some.sizes[0] = job.images;
+    tn_plan_image(plan, &some, job.compute, job.layout);
     tn_plan_image(plan, grid, job.compute, PLANAR);
     tn_plan_scratch(plan, tn_thread_count(ctx) + 1, job.buffer_size);
     TnIntList sizes = TN_INTS(input->sizes[0], input->sizes[1], grid->sizes[1], grid->sizes[2]);
@@ -70,7 +82,8 @@ static void sample_block(const Job *job, int64_t image, int64_t first, char *res
     size_t size = tn_dtype_size(job->compute);
     TN_PICK(sample_loops, job->isa, job->compute)
     (&job->sampling, results,
-     (char *)job->input.data + image * tn_size_between(&job->input, 1, 4) * size,
+     (char *)job->input.data +
+         (image - job->first_image) * tn_size_between(&job->input, 1, 4) * size,
      (char *)job->grid.data + (image * job->points + first) * 2 * size, count);
 
     /* Tiles of channels by points. */
@@ -92,8 +105,21 @@ static void sample_blocks(void *argument, int64_t begin, int64_t end, int worker
     const Job *job = argument;
     int64_t blocks = tn_ceil_div(job->points, job->block);
     for (int64_t i = begin; i < end; i++)
-        sample_block(job, i / blocks, i % blocks * job->block,
+        sample_block(job, job->first_image + i / blocks, i % blocks * job->block,
                      job->buffers + (size_t)(1 + worker) * job->buffer_size);
+}
+
+static bool sample_images(TnKernelContext *ctx, Job *job, const TnTensor *input) {
+    size_t mark = ctx->scratch.used;
+    TnTensor some = tn_view(input);
+    tn_view_narrow(&some, 0, job->first_image,
+                   tn_min(job->images, input->sizes[0] - job->first_image));
+    TN_TRY(tn_read_image(ctx, &some, job->compute, job->layout, &job->input));
+    tn_parallel_for(ctx, some.sizes[0] * tn_ceil_div(job->points, job->block),
+                    tn_ceil_div(GRAIN_ELEMENTS, tn_min(job->block, job->points) * some.sizes[1]),
+                    sample_blocks, job);
+    tn_scratch_rewind(ctx, mark);
+    return true;
 }
 
 bool tn_grid_sampler_2d_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *grid,
@@ -103,8 +129,7 @@ bool tn_grid_sampler_2d_kernel(TnKernelContext *ctx, const TnTensor *input, cons
         return true;
     Job job;
     describe(&job, input, grid);
-    TN_TRY(tn_read_image(ctx, input, job.compute, job.layout, &job.input) &&
-           tn_read_image(ctx, grid, job.compute, PLANAR, &job.grid) &&
+    TN_TRY(tn_read_image(ctx, grid, job.compute, PLANAR, &job.grid) &&
            tn_write_image(ctx, out, out->dtype, job.out_layout, &job.out));
     TN_TRY(job.buffers =
                tn_scratch(ctx, tn_saturating_bytes(tn_thread_count(ctx) + 1, job.buffer_size)));
@@ -118,9 +143,8 @@ bool tn_grid_sampler_2d_kernel(TnKernelContext *ctx, const TnTensor *input, cons
                                 input->sizes[3],
                                 pixel,
                                 memset(job.buffers, 0, (size_t)pixel * tn_dtype_size(job.compute))};
-    tn_parallel_for(ctx, out->sizes[0] * tn_ceil_div(job.points, job.block),
-                    tn_ceil_div(GRAIN_ELEMENTS, tn_min(job.block, job.points) * channels),
-                    sample_blocks, &job);
+    for (job.first_image = 0; job.first_image < out->sizes[0]; job.first_image += job.images)
+        TN_TRY(sample_images(ctx, &job, input));
     tn_copy(ctx, out, &job.out);
     return true;
 }

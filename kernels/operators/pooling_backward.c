@@ -104,18 +104,22 @@ typedef struct Routing {
     TnRouteLoop *loop;
     TnTensor grad, indices, out;
     int64_t pooled_plane, plane, pixel; /* in elements */
+    const int64_t *stray;               /* an index that is out of range, if any worker met one */
 } Routing;
 
 static void route_planes(void *argument, int64_t begin, int64_t end, int worker) {
     (void)worker;
-    const Routing *routing = argument;
+    Routing *routing = argument;
     size_t size = tn_dtype_size(routing->out.dtype);
     for (int64_t i = begin; i < end; i++) {
         char *plane = (char *)routing->out.data + i * routing->plane * size;
         memset(plane, 0, (size_t)routing->plane * size);
-        routing->loop(plane, (char *)routing->grad.data + i * routing->pooled_plane * size,
-                      (int64_t *)routing->indices.data + i * routing->pooled_plane,
-                      routing->pooled_plane, routing->pixel);
+        const int64_t *stray = routing->loop(
+            plane, routing->plane / routing->pixel, routing->pixel,
+            (char *)routing->grad.data + i * routing->pooled_plane * size,
+            (int64_t *)routing->indices.data + i * routing->pooled_plane, routing->pooled_plane);
+        if (stray)
+            __atomic_store_n(&routing->stray, stray, __ATOMIC_RELAXED);
     }
 }
 
@@ -135,12 +139,10 @@ bool tn_max_pool2d_backward_kernel(TnKernelContext *ctx, const TnTensor *grad_ou
     TN_TRY(tn_read_image(ctx, grad_output, compute, layout, &routing.grad) &&
            tn_read_image(ctx, indices, TN_INT64, layout, &routing.indices) &&
            tn_write_image(ctx, grad_input, compute, layout, &routing.out));
-    const int64_t *positions = routing.indices.data, pixels = routing.plane / routing.pixel;
-    for (int64_t i = 0, count = tn_numel(indices); i < count; i++)
-        TN_CHECK(ctx, (uint64_t)positions[i] < (uint64_t)pixels,
-                 "index %" PRId64 " is out of range for %" PRId64 " pixels", positions[i], pixels);
     tn_parallel_for(ctx, planes, tn_ceil_div(TN_GRAIN_BYTES, routing.plane), route_planes,
                     &routing);
+    TN_CHECK(ctx, !routing.stray, "index %" PRId64 " is out of range for %" PRId64 " pixels",
+             *routing.stray, routing.plane / routing.pixel);
     tn_copy(ctx, grad_input, &routing.out);
     return true;
 }

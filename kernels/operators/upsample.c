@@ -128,6 +128,7 @@ static bool tabulate_nearest(TnKernelContext *ctx, const TnTensor *input, const 
             count);
     nearest->rows = rows;
     nearest->starts = starts;
+    nearest->sources = sources;
     nearest->picks = picks;
     return true;
 }
@@ -170,11 +171,15 @@ static double clamped(double x, double low, double high) {
     return x < low ? low : x > high ? high : x;
 }
 
+static double rounded(const TnAxis *axis, double place) {
+    return axis->places_in_float32 ? (float)place : place;
+}
+
 /* Splits an output's place in the input into a pixel, and returns the fraction beyond it. */
 static double locate(const TnAxis *axis, int64_t index, double lowest, int64_t *pixel) {
     double place = axis->aligns_corners ? axis->scale * (double)index
                                         : fma(axis->scale, (double)index + 0.5, -0.5);
-    place = clamped(place, lowest, (double)axis->in_size);
+    place = clamped(rounded(axis, place), lowest, (double)axis->in_size);
     *pixel = tn_min((int64_t)place - (place < 0), axis->in_size - 1);
     return place - (double)*pixel;
 }
@@ -209,7 +214,8 @@ static TnWindow cubic_window(const TnAxis *axis, int64_t index, double *weights)
 
 /* A triangle as wide as two output pixels, so that shrinking leaves no input out. */
 static TnWindow antialiased_window(const TnAxis *axis, int64_t index, double *weights) {
-    double centre = axis->scale * ((double)index + 0.5), radius = fmax(axis->scale, 1);
+    double centre = rounded(axis, axis->scale * ((double)index + 0.5)),
+           radius = fmax(axis->scale, 1);
     double size = (double)axis->in_size, slope = 1 / radius, total = 0;
     int64_t first = (int64_t)clamped(centre - radius + 0.5, 0, size);
     int64_t count = (int64_t)clamped(centre + radius + 0.5, 0, size) - first;
@@ -229,6 +235,10 @@ static TnAxis interpolated_axis(const TnTensor *input, const Target *target, int
     if (align_corners)
         axis.scale =
             axis.out_size > 1 ? (double)(axis.in_size - 1) / (double)(axis.out_size - 1) : 0;
+    /* As in PyTorch, unless float32 could no longer tell quarters of a pixel. */
+    axis.places_in_float32 = tn_compute_dtype(input->dtype) == TN_FLOAT32 &&
+                             tn_max(axis.in_size, axis.out_size) < 1 << 22;
+    axis.scale = rounded(&axis, axis.scale);
     /* PyTorch heeds a caller's factor between equal sizes only for bicubic floats. */
     if (axis.in_size == axis.out_size &&
         (axis.scale == 1 || rule != cubic_window || input->dtype == TN_UINT8))

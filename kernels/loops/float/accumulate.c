@@ -3,18 +3,23 @@
 
 #include "runtime/simd/vector.h"
 
-void TN_LOOP(route)(void *image, const void *from, const int64_t *positions, int64_t count,
-                    int64_t channels) {
-    Elem *sums = image;
-    const Elem *values = from;
-    if (channels == 1) {
-        for (int64_t i = 0; i < count; i++)
-            sums[positions[i]] += values[i];
-        return;
+TN_INLINE const int64_t *route(Elem *sums, int64_t pixels, int64_t channels, const Elem *values,
+                               const int64_t *positions, int64_t count) {
+    for (const int64_t *end = positions + count; positions < end;
+         positions += channels, values += channels) {
+        for (int64_t channel = 0; channel < channels; channel++) {
+            if (TN_UNLIKELY((uint64_t)positions[channel] >= (uint64_t)pixels))
+                return &positions[channel];
+            sums[positions[channel] * channels + channel] += values[channel];
+        }
     }
-    for (int64_t i = 0; i < count; i += channels)
-        for (int64_t channel = 0; channel < channels; channel++)
-            sums[positions[i + channel] * channels + channel] += values[i + channel];
+    return NULL;
+}
+
+const int64_t *TN_LOOP(route)(void *image, int64_t pixels, int64_t channels, const void *from,
+                              const int64_t *positions, int64_t count) {
+    return channels == 1 ? route(image, pixels, 1, from, positions, count)
+                         : route(image, pixels, channels, from, positions, count);
 }
 
 static void add_row(Elem *sums, const Elem *values, size_t count) {

@@ -7,7 +7,8 @@
 enum { MOST_TAPS = 4 }; /* along an axis */
 
 typedef struct Taps {
-    Mask pixels[MOST_TAPS * MOST_TAPS]; /* negative outside the image */
+    Mask pixels[MOST_TAPS * MOST_TAPS]; /* 0 outside the image */
+    Mask inside[MOST_TAPS * MOST_TAPS];
     Vec weights[MOST_TAPS * MOST_TAPS];
 } Taps;
 
@@ -38,8 +39,9 @@ TN_INLINE Vec far_cubic(Vec x) {
 
 TN_INLINE void find_axis_taps(const TnSampling *sampling, Vec point, Elem size, int taps,
                               Mask *pixels, Vec *weights) {
-    Vec x = sampling->aligns_corners ? (point + 1) * ((size - 1) / 2)
-                                     : (point + 1) * (size / 2) - (Elem)0.5;
+    Vec x = sampling->aligns_corners
+                ? (point + 1) * ((size - 1) / 2)
+                : vec_fma(point + 1, vec_splat(size / 2), vec_splat((Elem)-0.5));
     if (taps < MOST_TAPS)
         x = pad(sampling, x, size);
     Vec whole = taps == 1 ? vec_round(x) : vec_floor(x), t = x - whole;
@@ -71,7 +73,8 @@ TN_INLINE void find_taps(const TnSampling *sampling, const Elem *points, size_t 
     for (int y = 0; y < taps; y++) {
         for (int x = 0; x < taps; x++) {
             Bits pixel = (Bits)rows[y] * (ElemBits)sampling->width + (Bits)columns[x];
-            found->pixels[y * taps + x] = (Mask)pixel | ((rows[y] | columns[x]) < 0);
+            Mask inside = found->inside[y * taps + x] = (rows[y] | columns[x]) >= 0;
+            found->pixels[y * taps + x] = (Mask)pixel & inside;
             found->weights[y * taps + x] = down[y] * across[x];
         }
     }
@@ -95,8 +98,8 @@ TN_INLINE void blend_pixels(const TnSampling *sampling, Elem *to, const Elem *im
         Vec weights[MOST_TAPS * MOST_TAPS];
         TN_UNROLL
         for (int i = 0; i < count; i++) {
-            int64_t pixel = taps->pixels[i][point];
-            pixels[i] = pixel < 0 ? zeros : image + pixel * channels;
+            pixels[i] =
+                (taps->inside[i][point] ? image : zeros) + taps->pixels[i][point] * channels;
             weights[i] = vec_splat(taps->weights[i][point]);
         }
         int64_t at = 0;
@@ -107,22 +110,21 @@ TN_INLINE void blend_pixels(const TnSampling *sampling, Elem *to, const Elem *im
     }
 }
 
-/* Zero where an index is negative. */
-TN_INLINE Vec gather(const Elem *from, Mask indices) {
-    Mask inside = indices >= 0, safe = indices & inside;
+TN_INLINE Vec gather(const Elem *from, const Mask *indices) {
     Vec v = {0};
     TN_UNROLL
     for (int i = 0; i < LANES; i++)
-        v[i] = from[safe[i]];
-    return (Vec)((Mask)v & inside);
+        v[i] = from[(*indices)[i]];
+    return v;
 }
 
 /* With one channel, vectors run across the points. */
-TN_INLINE void blend_elements(Elem *to, const Elem *image, const Taps *taps, int count,
-                              size_t points) {
+__attribute__((noinline)) static void blend_elements(Elem *to, const Elem *image, const Taps *taps,
+                                                     int count, size_t points) {
     Vec sum = {0};
     for (int i = 0; i < count; i++)
-        sum = vec_fma(taps->weights[i], gather(image, taps->pixels[i]), sum);
+        sum = vec_fma(taps->weights[i],
+                      (Vec)((Mask)gather(image, &taps->pixels[i]) & taps->inside[i]), sum);
     vec_store_upto(to, sum, points);
 }
 

@@ -1,7 +1,9 @@
 /* Means, weighted sums and maxima over windows of rows. */
 #include "kernels/loops/window.h"
 
+#include "runtime/arithmetic.h"
 #include "runtime/simd/vector.h"
+#include "tenon/allocator.h"
 
 #ifdef TN_ELEM_u8
 const TnWindowLoops TN_LOOP(window) = {{NULL}};
@@ -18,6 +20,7 @@ enum { GROUP = 1 };
 typedef struct Strip {
     int64_t from, to; /* offsets of the first tap and of the result */
     int64_t tap_stride;
+    int64_t last; /* how far the last vector is from the first; it may overlap the others */
     TnWindow window;
     const Elem *weights;
 } Strip;
@@ -25,13 +28,17 @@ typedef struct Strip {
 /* Makes `vectors` results of `lanes` elements each. */
 typedef void Combine(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes);
 
+TN_INLINE int64_t column_of(Strip strip, int vector) {
+    return vector < GROUP / 2 ? vector * LANES : strip.last - (GROUP - 1 - vector) * LANES;
+}
+
 TN_INLINE Vec load_tap(const void *rows, Strip strip, int64_t tap, int vector, size_t lanes) {
-    return vec_load_upto((const Elem *)rows + strip.from + tap * strip.tap_stride + vector * LANES,
-                         lanes);
+    return vec_load_upto(
+        (const Elem *)rows + strip.from + tap * strip.tap_stride + column_of(strip, vector), lanes);
 }
 
 TN_INLINE void store_result(void *rows, Strip strip, int vector, Vec result, size_t lanes) {
-    vec_store_upto((Elem *)rows + strip.to + vector * LANES, result, lanes);
+    vec_store_upto((Elem *)rows + strip.to + column_of(strip, vector), result, lanes);
 }
 
 TN_INLINE void mean_strip(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes) {
@@ -141,20 +148,29 @@ TN_INLINE void later_argmax_strip(const TnWindowPass *pass, Strip strip, int vec
     argmax_strip(pass, strip, vectors, lanes, true);
 }
 
-TN_INLINE Strip moved(Strip strip, int64_t columns) {
-    strip.from += columns;
-    strip.to += columns;
-    return strip;
+TN_INLINE void combine_at(const TnWindowPass *pass, Strip strip, int64_t column, int vectors,
+                          size_t lanes, Combine combine) {
+    strip.from += column;
+    strip.to += column;
+    const char *upcoming = pass->upcoming + strip.to * ELEM_BYTES * pass->upcoming_rate;
+    for (int64_t i = 0; i < vectors * VECTOR_BYTES * pass->upcoming_rate; i += TN_ALIGNMENT)
+        __builtin_prefetch(upcoming + i, 0, 2);
+    combine(pass, strip, vectors, lanes);
 }
 
+/* A row ends with vectors that overlap earlier ones, which is cheaper than masking. */
 TN_INLINE void combine_row(const TnWindowPass *pass, Strip strip, Combine combine) {
-    int64_t column = 0;
-    for (; column + GROUP * LANES <= pass->length; column += GROUP * LANES)
-        combine(pass, moved(strip, column), GROUP, LANES);
-    for (; GROUP > 1 && column + LANES <= pass->length; column += LANES)
-        combine(pass, moved(strip, column), 1, LANES);
-    if (column < pass->length)
-        combine(pass, moved(strip, column), 1, (size_t)(pass->length - column) % LANES);
+    int64_t column = 0, length = pass->length;
+    for (; GROUP > 1 && length - column > GROUP / 2 * LANES; column += GROUP * LANES) {
+        strip.last = tn_min(length - column, GROUP * LANES) - LANES;
+        combine_at(pass, strip, column, GROUP, LANES, combine);
+    }
+    strip.last = 0;
+    if (length < LANES)
+        combine_at(pass, strip, 0, 1, (size_t)length % LANES, combine);
+    else
+        for (; column < length; column += LANES)
+            combine_at(pass, strip, tn_min(column, length - LANES), 1, LANES, combine);
 }
 
 TN_INLINE void combine_windows(const TnWindowPass *shared, Combine combine, bool weighted) {

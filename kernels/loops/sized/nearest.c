@@ -2,7 +2,7 @@
 #include "kernels/loops/nearest.h"
 
 #include "runtime/arithmetic.h"
-#include "runtime/simd/vector.h"
+#include "runtime/simd/bytes.h"
 
 /* Whether the instruction set can shuffle these lanes by picks that are not constants. */
 #if defined(TN_TARGET_baseline) || defined(__clang__) || (ELEM_BYTES == 1 && VECTOR_BYTES == 64)
@@ -13,15 +13,8 @@
 
 static void copy_pixels(const TnNearest *nearest, Elem *to, const Elem *row) {
     const int64_t *start = nearest->starts, pixel = nearest->pixel;
-    for (const Elem *end = to + nearest->out_row; to < end; to += pixel) {
-        const Elem *from = row + *start++;
-        int64_t i = 0;
-        for (; i + LANES <= pixel; i += LANES)
-            vec_store(to + i, vec_load(from + i));
-        if (i < pixel)
-            vec_store_part(to + i, vec_load_part(from + i, (size_t)(pixel - i)),
-                           (size_t)(pixel - i));
-    }
+    for (const Elem *end = to + nearest->out_row; to < end; to += pixel)
+        copy_elements(to, row + *start++, (size_t)pixel);
 }
 
 TN_INLINE void pick_vector(const TnNearest *nearest, Elem *to, const Elem *row, int64_t at,
@@ -31,7 +24,7 @@ TN_INLINE void pick_vector(const TnNearest *nearest, Elem *to, const Elem *row, 
     int64_t span = starts[count - 1] + nearest->pixel - starts[0];
     if (!SHUFFLES || span > 2 * LANES) {
         for (size_t i = 0; i < count; i++)
-            to[at + i] = row[starts[i] + (Elem)(picks[i] - starts[i])];
+            to[at + i] = row[nearest->sources[at + i]];
         return;
     }
     const Elem *from = row + starts[0];

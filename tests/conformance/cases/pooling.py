@@ -7,7 +7,15 @@ from ..case import FLOATS, INTEGERS, call, cases, values
 aten = torch.ops.aten
 
 # Several planes to a block, bands of one plane, long pixels, short pixels and single rows.
-IMAGES = ((2, 3, 5, 6), (3, 37, 7, 7), (1, 2, 150, 131), (2, 83, 19, 23), (5, 9, 4), (1, 1, 3, 300))
+IMAGES = (
+    (2, 3, 5, 6),
+    (3, 37, 7, 7),
+    (1, 65, 3, 20),
+    (1, 2, 150, 131),
+    (2, 83, 19, 23),
+    (5, 9, 4),
+    (1, 1, 3, 300),
+)
 SLIDES = (([3, 3], [2, 2], [1, 1]), ([2], [], [0]), ([3, 2], [1, 3], [0, 1]))
 
 

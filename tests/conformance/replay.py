@@ -94,7 +94,7 @@ class Replay:
             self.outs = [(out.shape, out.dtype) for out in self.oracle.results]
             return
         chosen = self.case.result_dtype
-        if out_chooses_dtype(self.case.operator):
+        if self.oracle.results and out_chooses_dtype(self.case.operator):
             chosen = self.oracle.results[0].dtype
         given = {self.oracle.out_names[0]: torch.empty(0, dtype=chosen)} if chosen else {}
         plan = self.operator.infer(**self.case.arguments, **given)

@@ -36,6 +36,10 @@ static inline TnTile tn_tile_at(TnTile tile, int64_t row, int64_t col) {
 /* The real (0) or imaginary (1) parts. A real tile's imaginary parts are zeros. */
 TnTile tn_tile_part(TnTile tile, int part);
 
+static inline TnTile tn_transposed_tile(TnTile tile) {
+    return (TnTile){tile.data, tile.dtype, tile.row_stride, tile.col_stride};
+}
+
 /* Casts `count` contiguous elements between real dtypes. The two must not overlap. */
 void tn_cast(TnIsa isa, void *to, TnDtype to_dtype, const void *from, TnDtype from_dtype,
              int64_t count);

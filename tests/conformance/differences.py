@@ -37,6 +37,12 @@ DIFFERENCES: list[Difference] = [
         lambda _, text: bool(re.search("not implemented for '(Half|BFloat16)'", text)),
     ),
     # Matrix products and convolution
+    Difference(
+        "convolution.out",
+        "accepted",
+        "ExecuTorch convolves every integer dtype, transposed and dilated too.",
+        lambda case, text: "not implemented for" in text and "'Bool'" not in text,
+    ),
     # Pooling and resampling
     Difference(
         "adaptive_avg_pool1d.out _adaptive_avg_pool2d.out",

@@ -1,0 +1,59 @@
+/*
+ * The convolution driver. It chooses a method, brings the tensors into layouts that the method
+ * reads, and runs it: a matrix product of patches that are gathered a block at a time, a depthwise
+ * loop, or Winograd's algorithm.
+ */
+#ifndef TENON_KERNELS_DRIVERS_CONVOLUTION_H
+#define TENON_KERNELS_DRIVERS_CONVOLUTION_H
+
+#include "kernels/drivers/packing.h"
+#include "kernels/loops/convolution.h"
+
+/*
+ * Every tensor is seen in six dimensions. A weight has its output channels in the place of images,
+ * and its taps in the place of pixels. Channels are counted within a group.
+ */
+enum { TN_GROUP_DIM, TN_IMAGE_DIM, TN_CHANNEL_DIM, TN_PIXEL_DIM, TN_CONVOLUTION_RANK = 6 };
+
+typedef struct TnConvolution {
+    TnTensor input, weight, out;
+    TnTensor residual;        /* as large as the out, or all zeros */
+    const TnTensor *bias;     /* one for each output channel of each group, or NULL */
+    const TnPacking *packing; /* if set, the weight has only sizes, and its data is packed */
+    const TnClamp *clamp;     /* these two and the residual need a packed weight */
+    TnActivation activation;
+    TnKernelAxis axes[TN_AXES]; /* their sizes are set from the tensors */
+} TnConvolution;
+
+/*
+ * Views a tensor of 3 to 5 dimensions in six, with the groups split off dimension `grouped_dim`:
+ * 1 for images and 0 for weights.
+ */
+TnTensor tn_grouped_view(const TnTensor *tensor, int grouped_dim, int64_t groups);
+
+/* Swaps images and channels. */
+TnTensor tn_swapped_view(TnTensor view);
+
+/* These fail only for want of scratch. Dilations may be negative for the first. */
+bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution);
+
+/* The gradient of the convolution that goes from `out` to `input` along these axes. */
+bool tn_convolve_transposed(TnKernelContext *ctx, const TnConvolution *convolution);
+
+/* With `any_layout`, the bound holds for any strides and for the transposed convolution too. */
+void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution,
+                         bool any_layout);
+
+/*
+ * The methods with drivers of their own. They get channels-last tensors of the compute type, and a
+ * contiguous bias. A depthwise weight has its groups innermost.
+ */
+void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *convolution);
+bool tn_convolve_winograd(TnKernelContext *ctx, const TnConvolution *convolution);
+void tn_plan_winograd(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution);
+
+/* Where a channel of the pixel at `at` (image, depth, height, width) is finished into. */
+TnPixelsOut tn_pixels_out(const TnConvolution *convolution, const int64_t at[1 + TN_AXES],
+                          int64_t channel);
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * Transposed convolution, as plain convolutions. Output positions that are a stride apart form a
+ * phase. They all use the same few taps, which walk backwards over neighbouring input positions.
+ */
+#include "kernels/drivers/convolution.h"
+
+/* Keeps `count` positions of an axis, `step` apart. */
+static void keep_positions(TnTensor *view, int axis, int64_t first, int64_t step, int64_t count) {
+    int64_t *stride = &view->strides[TN_PIXEL_DIM + axis];
+    if (count > 0 && view->data)
+        view->data = (char *)view->data + first * *stride * (int64_t)tn_dtype_size(view->dtype);
+    *stride = count > 1 ? *stride * step : 0;
+    view->sizes[TN_PIXEL_DIM + axis] = count;
+}
+
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    while (b) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* Narrows one axis of a convolution to the phase that starts at output position `first`. */
+static void select_phase(TnConvolution *convolution, int axis, int64_t first) {
+    const TnKernelAxis whole = convolution->axes[axis];
+    int64_t outs = convolution->out.sizes[TN_PIXEL_DIM + axis];
+    int64_t taps = convolution->weight.sizes[TN_PIXEL_DIM + axis];
+    int64_t divisor = greatest_common_divisor(whole.stride, whole.dilation);
+    int64_t tap_step = whole.stride / divisor, tap = 0;
+    while (tap < taps && (first + whole.padding - tap * whole.dilation) % whole.stride != 0)
+        tap++;
+    keep_positions(&convolution->out, axis, first, whole.stride,
+                   tn_ceil_div(outs - first, whole.stride));
+    keep_positions(&convolution->weight, axis, tap, tap_step, tn_ceil_div(taps - tap, tap_step));
+    convolution->axes[axis] =
+        (TnKernelAxis){.stride = 1,
+                       .dilation = -whole.dilation / divisor,
+                       .padding = (tap * whole.dilation - first - whole.padding) / whole.stride};
+}
+
+bool tn_convolve_transposed(TnKernelContext *ctx, const TnConvolution *convolution) {
+    if (tn_numel(&convolution->out) == 0)
+        return true;
+    int64_t phases[TN_AXES], count = 1;
+    for (int axis = 0; axis < TN_AXES; axis++) {
+        phases[axis] =
+            tn_min(convolution->axes[axis].stride, convolution->out.sizes[TN_PIXEL_DIM + axis]);
+        count *= phases[axis];
+    }
+    for (int64_t number = 0; number < count; number++) {
+        TnConvolution phase = *convolution;
+        int64_t rest = number;
+        for (int axis = TN_AXES - 1; axis >= 0; rest /= phases[axis--])
+            select_phase(&phase, axis, rest % phases[axis]);
+        TN_TRY(tn_convolve(ctx, &phase));
+    }
+    return true;
+}

@@ -1,0 +1,116 @@
+/* Depthwise convolution of one channels-last row, a few pixels and one vector at a time. */
+#include "kernels/loops/pixels.h"
+
+/* Seven sums and seven taps fit sixteen registers, and rows are often multiples of seven. */
+enum { PIXELS = 7, MOST_TAPS = 7 };
+
+/* A row of the kernel with constant `taps` and `stride`, or any row if `taps` is 0. */
+typedef struct Form {
+    int taps, stride;
+    bool at_edge; /* some of the pixels under it may be padding */
+} Form;
+
+TN_INLINE bool is_inside(int64_t x, int64_t width) {
+    return (uint64_t)x < (uint64_t)width;
+}
+
+/* Loads each input pixel once, for all the sums that it falls in. */
+TN_INLINE void slide_taps(Vec *sums, const TnDepthwiseRow *row, const Elem *input,
+                          const Elem *weights, int64_t x, Form form) {
+    const int64_t stride = row->input_stride, width = row->axis.in;
+    Vec taps[MOST_TAPS];
+    TN_UNROLL
+    for (int tap = 0; tap < form.taps; tap++)
+        taps[tap] = vec_load(weights + tap * row->weight_stride);
+    TN_UNROLL
+    for (int i = 0; i < (PIXELS - 1) * form.stride + form.taps; i++) {
+        Vec pixel = {0};
+        if (!form.at_edge || is_inside(x + i, width))
+            pixel = vec_load(input + (x + i) * stride);
+        TN_UNROLL
+        for (int p = 0; p < PIXELS; p++)
+            if (i >= p * form.stride && i < p * form.stride + form.taps)
+                sums[p] = vec_fma(pixel, taps[i - p * form.stride], sums[p]);
+    }
+}
+
+TN_INLINE void add_any_taps(Vec *sums, const TnDepthwiseRow *row, const Elem *input,
+                            const Elem *weights, int64_t x, size_t count) {
+    const int64_t stride = row->input_stride, width = row->axis.in, step = row->axis.stride;
+    for (int64_t tap = 0; tap < row->axis.taps; tap++, x += row->axis.dilation) {
+        Vec weight = vec_load_upto(weights + tap * row->weight_stride, count);
+        TN_UNROLL
+        for (int p = 0; p < PIXELS; p++)
+            if (is_inside(x + p * step, width))
+                sums[p] =
+                    vec_fma(vec_load_upto(input + (x + p * step) * stride, count), weight, sums[p]);
+    }
+}
+
+TN_INLINE void convolve_pixels(const TnDepthwiseRow *row, int64_t first, int64_t channel,
+                               size_t count, Form form) {
+    const Finish finish = start_finish(&row->to, channel, count);
+    const int64_t x = first * row->axis.stride - row->axis.padding;
+    Vec sums[PIXELS];
+    TN_UNROLL
+    for (int p = 0; p < PIXELS; p++)
+        sums[p] = finish.bias;
+    for (int64_t z = 0; z < row->counts[0]; z++) {
+        const Elem *input = (const Elem *)row->input + z * row->input_steps[0] + channel;
+        const Elem *weights = (const Elem *)row->weights + z * row->weight_steps[0] + channel;
+        for (int64_t y = row->counts[1]; y > 0; y--) {
+            if (form.taps)
+                slide_taps(sums, row, input, weights, x, form);
+            else
+                add_any_taps(sums, row, input, weights, x, count);
+            input += row->input_steps[1];
+            weights += row->weight_steps[1];
+        }
+    }
+    TN_UNROLL
+    for (int p = 0; p < PIXELS; p++)
+        if (!form.at_edge || first + p < row->axis.out)
+            finish_pixel(&finish, sums[p], (first + p) * row->to.out_stride,
+                         (first + p) * row->to.residual_stride);
+}
+
+/* Does the whole vectors of channels, and returns how many channels that is. */
+TN_INLINE int64_t convolve_vectors(const TnDepthwiseRow *shared, int taps, int stride) {
+    /* Stores cannot change a copy, so its fields need not be read again. */
+    const TnDepthwiseRow row = *shared;
+    const int64_t channels = row.channels / LANES * LANES;
+    for (int64_t first = 0; first < row.axis.out; first += PIXELS) {
+        int64_t x = first * stride - row.axis.padding;
+        if (taps == 3 && x >= 0 && x + (PIXELS - 1) * stride + taps <= row.axis.in &&
+            first + PIXELS <= row.axis.out) {
+            for (int64_t channel = 0; channel < channels; channel += LANES)
+                convolve_pixels(&row, first, channel, LANES, (Form){taps, stride, false});
+        } else {
+            for (int64_t channel = 0; channel < channels; channel += LANES)
+                convolve_pixels(&row, first, channel, LANES, (Form){taps, stride, true});
+        }
+    }
+    return channels;
+}
+
+static int64_t convolve_common_forms(const TnDepthwiseRow *row) {
+#if ELEM_IS_FLOAT32 && defined(HAS_FMA) && !defined(__OPTIMIZE_SIZE__)
+    int64_t taps = row->axis.dilation == 1 ? row->axis.taps : 0, stride = row->axis.stride;
+    if (taps == 3 && stride <= 2)
+        return stride == 1 ? convolve_vectors(row, 3, 1) : convolve_vectors(row, 3, 2);
+    if (taps == 5 && stride <= 2)
+        return stride == 1 ? convolve_vectors(row, 5, 1) : convolve_vectors(row, 5, 2);
+    if (taps == 7 && stride == 1)
+        return convolve_vectors(row, 7, 1);
+#endif
+    (void)row;
+    return 0;
+}
+
+void TN_LOOP(depthwise)(const TnDepthwiseRow *row) {
+    int64_t done = convolve_common_forms(row);
+    for (int64_t first = 0; first < row->axis.out && done < row->channels; first += PIXELS)
+        for (int64_t channel = done; channel < row->channels; channel += LANES)
+            convolve_pixels(row, first, channel, (size_t)tn_min(row->channels - channel, LANES),
+                            (Form){.at_edge = true});
+}

@@ -1,0 +1,154 @@
+/* The microkernels of matrix products, and the packing of their panels. */
+#include "kernels/loops/microkernel.h"
+#include "runtime/simd/stored.h"
+#include "runtime/simd/transpose.h"
+
+static void multiply(const TnStrip *strip) {
+    multiply_strip(strip, (Factors){vec_fma, ELEM_BYTES, 1});
+}
+
+#if ELEM_IS_FLOAT
+/* Columns whose dot products run together, to hide the latency of each. */
+enum { DOTS = LANES < 4 ? LANES : 4 };
+
+TN_INLINE void dot_step(Vec *sums, const Elem *a, const Elem *const *columns, int64_t k,
+                        size_t count) {
+    Vec factor = vec_load_upto(a + k, count);
+    TN_UNROLL
+    for (int i = 0; i < DOTS; i++)
+        sums[i] = vec_fma(factor, vec_load_upto(columns[i] + k, count), sums[i]);
+}
+
+/* The lanes of `partial[i]` add up to the product of `a` with column `col + i`. */
+TN_INLINE void dot_columns(Vec *partial, const TnStrip *strip, const Elem *a, int64_t col) {
+    const Elem *columns[DOTS];
+    Vec sums[DOTS];
+    TN_UNROLL
+    for (int i = 0; i < DOTS; i++) {
+        columns[i] = (const Elem *)strip->b + tn_min(col + i, strip->cols - 1) * strip->b_stride;
+        sums[i] = (Vec){0};
+    }
+    int64_t k = 0;
+    for (; k + LANES <= strip->depth; k += LANES)
+        dot_step(sums, a, columns, k, LANES);
+    if (k < strip->depth)
+        dot_step(sums, a, columns, k, (size_t)(strip->depth - k));
+    TN_UNROLL
+    for (int i = 0; i < DOTS; i++)
+        partial[i] = sums[i];
+}
+
+/* Lane i of the result is the sum of the lanes of `vectors[i]`. */
+TN_INLINE Vec sum_each(Vec *vectors) {
+    TN_UNROLL
+    for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+        const int half = LANES >> round;
+        TN_UNROLL
+        for (int i = 0; i < half; i++)
+            vectors[i] = vec_zip(vectors[i], vectors[i + half], 0) +
+                         vec_zip(vectors[i], vectors[i + half], 1);
+    }
+    return vectors[0];
+}
+
+static void multiply_columns(const TnStrip *strip) {
+    for (int64_t col = 0; col < strip->cols; col += LANES) {
+        for (int64_t row = 0; row < strip->rows; row++) {
+            const Elem *a = (const Elem *)strip->a.data + row * strip->a.row_stride;
+            Vec partial[LANES];
+            for (int i = 0; i < LANES; i += DOTS) {
+                if (col + i < strip->cols)
+                    dot_columns(partial + i, strip, a, col + i);
+                else
+                    memset(partial + i, 0, DOTS * sizeof(Vec));
+            }
+            Sums sums;
+            sums[0][0] = sum_each(partial);
+            finish_tile(sums, strip, (Place){row, col, 1, 1});
+        }
+    }
+}
+#endif
+
+TN_INLINE Vec load_as(TnDtype dtype, const char *data, int64_t index, size_t count) {
+    Storage storage = ELEM_IS_FLOAT32 ? storage_of(dtype) : STORED_PLAIN;
+    return vec_load_stored(data + index * (int64_t)stored_size(storage), storage, count);
+}
+
+TN_INLINE void pack_rows(Elem *panel, int64_t width, TnTile from, int64_t depth, int64_t cols) {
+    for (int64_t k = 0; k < depth; k++, panel += width) {
+        int64_t col = 0, start = k * from.row_stride;
+        for (; col + LANES <= cols; col += LANES)
+            vec_store(panel + col, load_as(from.dtype, from.data, start + col, LANES));
+        if (col < cols)
+            vec_store(panel + col,
+                      load_as(from.dtype, from.data, start + col, (size_t)(cols - col)));
+    }
+}
+
+#if LANES <= 16
+TN_INLINE void load_square(Vec *square, TnDtype dtype, const TnTile *from, int64_t k, int64_t col) {
+    TN_UNROLL
+    for (int i = 0; i < LANES; i++)
+        square[i] = load_as(dtype, from->data, (col + i) * from->col_stride + k, LANES);
+}
+
+__attribute__((noinline)) static void load_edge(Vec *square, const TnTile *from, int64_t k,
+                                                int64_t col, int64_t depth, int64_t cols) {
+    size_t count = (size_t)tn_min(depth - k, LANES);
+    for (int64_t i = 0; i < LANES; i++)
+        square[i] = col + i < cols
+                        ? load_as(from->dtype, from->data, (col + i) * from->col_stride + k, count)
+                        : (Vec){0};
+}
+
+static void pack_columns(Elem *panel, int64_t width, TnTile from, int64_t depth, int64_t cols) {
+    for (int64_t col = 0; col < cols; col += LANES) {
+        for (int64_t k = 0; k < depth; k += LANES) {
+            Vec square[LANES], edge[LANES];
+            if (col + LANES > cols || k + LANES > depth) {
+                load_edge(edge, &from, k, col, depth, cols);
+                TN_UNROLL
+                for (int i = 0; i < LANES; i++)
+                    square[i] = edge[i];
+            } else if (ELEM_IS_FLOAT32 && from.dtype == TN_FLOAT16) {
+                load_square(square, TN_FLOAT16, &from, k, col);
+            } else if (ELEM_IS_FLOAT32 && from.dtype == TN_BFLOAT16) {
+                load_square(square, TN_BFLOAT16, &from, k, col);
+            } else {
+                load_square(square, ELEM_DTYPE, &from, k, col);
+            }
+            vec_interleave(square, LANES);
+            TN_UNROLL
+            for (int i = 0; i < LANES; i++)
+                if (k + i < depth)
+                    vec_store(panel + (k + i) * width + col, square[i]);
+        }
+    }
+}
+#else
+static void pack_columns(Elem *panel, int64_t width, TnTile from, int64_t depth, int64_t cols) {
+    for (int64_t k = 0; k < depth; k++, panel += width) {
+        vec_store(panel + (cols - 1) / LANES * LANES, (Vec){0});
+        for (int64_t col = 0; col < cols; col++)
+            panel[col] = ((const Elem *)from.data)[col * from.col_stride + k];
+    }
+}
+#endif
+
+static void pack(void *panel, int64_t width, const TnTile *from, int64_t depth, int64_t cols) {
+    if (from->col_stride == 1)
+        pack_rows(panel, width, *from, depth, cols);
+    else
+        pack_columns(panel, width, *from, depth, cols);
+}
+
+const TnProductLoops TN_LOOP(product) = {
+    .lanes = LANES,
+    .panel_width = PANEL_WIDTH,
+    .multiply = multiply,
+#if ELEM_IS_FLOAT
+    .multiply_columns = multiply_columns,
+#endif
+    .pack = pack,
+};

@@ -1,0 +1,140 @@
+/* Convolution and its gradients, which are convolutions too. */
+#include "kernels/drivers/convolution_shape.h"
+#include "kernels/drivers/rows.h"
+#include "runtime/loops.h"
+#include "tenon/ops.h"
+
+/* `args` start at the stride. */
+static TnConvolutionOptions options_from(const TnValue *args) {
+    return (TnConvolutionOptions){.stride = args[0].ints,
+                                  .padding = args[1].ints,
+                                  .dilation = args[2].ints,
+                                  .transposed = args[3].boolean,
+                                  .output_padding = args[4].ints,
+                                  .groups = args[5].integer};
+}
+
+bool tn_convolution_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *input = args[0].tensor, *weight = args[1].tensor;
+    const TnTensor *bias = tn_optional_tensor(&args[2]);
+    TnConvolutionOptions options = options_from(&args[3]);
+    TnOutSpec *spec = tn_plan_out(plan, 0, input->dtype, TN_NO_INTS);
+    TnTensor out;
+    TN_TRY(tn_convolution_out_shape(ctx, &options, input, weight, bias, &spec->shape) &&
+           tn_expected_out(ctx, tn_optional_tensor(&args[9]), spec, &out));
+    TnConvolution convolution;
+    tn_describe_convolution(&convolution, &options, input, weight, &out);
+    convolution.bias = bias;
+    tn_plan_convolution(ctx, plan, &convolution, options.transposed);
+    return true;
+}
+
+bool tn_convolution_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
+                           const TnTensor *bias, TnIntList stride, TnIntList padding,
+                           TnIntList dilation, bool transposed, TnIntList output_padding,
+                           int64_t groups, TnTensor *out) {
+    TnConvolutionOptions options = {stride, padding, dilation, groups, transposed, output_padding};
+    TnConvolution convolution;
+    tn_describe_convolution(&convolution, &options, input, weight, out);
+    convolution.bias = bias;
+    return transposed ? tn_convolve_transposed(ctx, &convolution) : tn_convolve(ctx, &convolution);
+}
+
+/* The same weight takes the output's gradient back the other way. */
+static void describe_input_gradient(TnConvolution *convolution, TnConvolutionOptions options,
+                                    const TnTensor *grad_output, const TnTensor *weight,
+                                    const TnTensor *grad_input) {
+    options.transposed = !options.transposed;
+    tn_describe_convolution(convolution, &options, grad_output, weight, grad_input);
+}
+
+/*
+ * The coarser of the input and the output's gradient slides over the finer one as a kernel, with
+ * images in the place of channels. Its taps are a stride apart, and it moves by the dilation.
+ */
+static void describe_weight_gradient(TnConvolution *convolution, TnConvolutionOptions options,
+                                     const TnTensor *grad_output, const TnTensor *input,
+                                     const TnTensor *grad_weight) {
+    const TnTensor *fine = options.transposed ? grad_output : input;
+    const TnTensor *coarse = options.transposed ? input : grad_output;
+    TnConvolutionOptions exchanged = {options.dilation, options.padding, options.stride,
+                                      options.groups};
+    tn_describe_convolution(convolution, &exchanged, fine, grad_weight, coarse);
+    TnTensor kernel = tn_swapped_view(convolution->out);
+    convolution->input = tn_swapped_view(convolution->input);
+    convolution->out = tn_swapped_view(convolution->weight);
+    convolution->weight = kernel;
+}
+
+/* Sums over images and pixels, as a product with ones. */
+static bool sum_channels(TnKernelContext *ctx, const TnTensor *grad_output, const TnTensor *sums) {
+    TnTensor channels = tn_view(grad_output);
+    TN_TRY(tn_view_transpose(ctx, &channels, 0, 1));
+    int64_t count = channels.sizes[0], depth = tn_size_between(&channels, 1, channels.rank);
+    if (!tn_view_try_reshape(&channels, TN_INTS(count, depth)))
+        TN_TRY(tn_stage(ctx, &channels, channels.dtype, NULL) &&
+               tn_view_try_reshape(&channels, TN_INTS(count, depth)));
+    static const float one = 1;
+    TnProduct product = {.batches = {1, 1},
+                         .rows = 1,
+                         .cols = count,
+                         .depth = depth,
+                         .factor_dtype = tn_compute_dtype(sums->dtype),
+                         .a = {{(char *)&one, TN_FLOAT32}},
+                         .b = {tn_transposed_tile(tn_matrix_of(&channels).tile)},
+                         .out = {tn_broadcast_tile(sums)}};
+    return tn_multiply(ctx, &product);
+}
+
+bool tn_convolution_backward_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *grad_output = args[0].tensor, *input = args[1].tensor, *weight = args[2].tensor;
+    TnConvolutionOptions options = options_from(&args[4]);
+    TnBoolList wanted = args[10].bools;
+    TnShape shape;
+    TN_CHECK(ctx, wanted.count == 3, "expected 'output_mask' to have 3 items, found %zu",
+             wanted.count);
+    TN_TRY(tn_convolution_out_shape(ctx, &options, input, weight, NULL, &shape));
+    TN_CHECK(ctx, tn_has_sizes(grad_output, tn_shape_sizes(&shape)),
+             "expected 'grad_output' to have shape %s, found %s",
+             tn_ints_text(tn_shape_sizes(&shape)).chars, TN_SIZES_TEXT(grad_output));
+
+    const TnIntList sizes[] = {tn_sizes(input), tn_sizes(weight), {&shape.sizes[1], 1}};
+    for (size_t i = 0; i < TN_COUNT(sizes); i++) {
+        /* An out that is not wanted stays as it is. */
+        const TnTensor *out = tn_optional_tensor(&args[11 + i]);
+        tn_plan_out(plan, i, input->dtype,
+                    wanted.items[i] ? sizes[i]
+                    : out           ? tn_sizes(out)
+                                    : TN_INTS(0));
+    }
+    TnConvolution convolution;
+    describe_input_gradient(&convolution, options, grad_output, weight, input);
+    tn_plan_convolution(ctx, plan, &convolution, true);
+    describe_weight_gradient(&convolution, options, grad_output, input, weight);
+    tn_plan_convolution(ctx, plan, &convolution, true);
+    tn_plan_scratch(plan, tn_numel(grad_output), tn_dtype_size(input->dtype));
+    tn_plan_product(ctx, plan, input->dtype, 1, shape.sizes[1], tn_numel(grad_output));
+    return true;
+}
+
+bool tn_convolution_backward_kernel(TnKernelContext *ctx, const TnTensor *grad_output,
+                                    const TnTensor *input, const TnTensor *weight,
+                                    const TnIntList *bias_sizes, TnIntList stride,
+                                    TnIntList padding, TnIntList dilation, bool transposed,
+                                    TnIntList output_padding, int64_t groups,
+                                    TnBoolList output_mask, TnTensor *out0, TnTensor *out1,
+                                    TnTensor *out2) {
+    (void)bias_sizes;
+    TnConvolutionOptions options = {stride, padding, dilation, groups, transposed, output_padding};
+    TnConvolution convolution;
+    if (output_mask.items[0]) {
+        describe_input_gradient(&convolution, options, grad_output, weight, out0);
+        TN_TRY(transposed ? tn_convolve(ctx, &convolution)
+                          : tn_convolve_transposed(ctx, &convolution));
+    }
+    if (output_mask.items[1]) {
+        describe_weight_gradient(&convolution, options, grad_output, input, out1);
+        TN_TRY(tn_convolve(ctx, &convolution));
+    }
+    return !output_mask.items[2] || sum_channels(ctx, grad_output, out2);
+}

@@ -1,0 +1,58 @@
+"""The fused products.
+
+A packed weight suits one instruction set alone, so the operators that make or
+take one have only their refusals here; tests/kernels/packed.c compares them with the plain ones.
+"""
+
+import torch
+
+from ..case import call, cases, values
+
+
+@cases("tenon::pack_weight.out")
+def mismatched_channels(operator):
+    yield call(values(4, 3), values(3), refused="'scale'")
+    yield call(values(4, 3, 1), None, 3, refused="'groups'")
+
+
+@cases("tenon::linear.out")
+def unpacked_weight(operator):
+    yield call(values(2, 3), values(4, 3), 4, refused="as packed for")
+
+
+@cases("tenon::convolution.out")
+def unpacked_kernel(operator):
+    weight = values(4, 3, 2)
+    yield call(values(1, 3, 5), weight, [4, 3, 2], None, [1], [0], [1], 1, refused="as packed for")
+
+
+def attention(query, key, value, mask, scale, zero_masked_rows):
+    sharing = query.shape[1] // key.shape[1]
+    key, value = (each.double().repeat_interleave(sharing, 1) for each in (key, value))
+    scores = query.double() @ key.mT * scale + (0 if mask is None else mask)
+    weights = scores.softmax(-1)
+    if zero_masked_rows:
+        weights = weights.masked_fill((scores == -torch.inf).all(-1, keepdim=True), 0)
+    return (weights @ value).to(query.dtype)
+
+
+@cases("tenon::attention.out")
+def heads_and_masks(operator):
+    for queries, keys, depth, features in (
+        (2, 3, 4, 2),
+        (1, 150, 64, 64),
+        (3, 70, 20, 24),
+        (70, 70, 32, 80),
+        (27, 700, 8, 16),
+        (2, 0, 4, 4),
+    ):
+        query = values(2, queries, 4, depth).transpose(1, 2)
+        key, value = values(2, 2, keys, depth), values(2, 2, keys, features)
+        causal = torch.full((queries, keys), -torch.inf).triu(0)
+        padding = values(2, 1, 1, keys).masked_fill(torch.arange(keys) > keys // 2, -torch.inf)
+        for mask in (None, causal, padding, values(queries, 1)):
+            for zeros in (False, True):
+                yield call(query, key, value, mask, depth**-0.5, zeros, reference=attention)
+    heads = values(1, 2, 2, 2)
+    yield call(values(1, 3, 2, 2), heads, heads, None, 1.0, refused="divides")
+    yield call(heads, heads, heads, values(3), 1.0, refused="'mask'")

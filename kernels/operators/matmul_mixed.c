@@ -1,6 +1,6 @@
 /* Products of floats with int8 weights, which are dequantized a panel at a time. */
-#include "kernels/drivers/dense.h"
 #include "kernels/drivers/matrix.h"
+#include "kernels/drivers/working.h"
 #include "kernels/loops/weights.h"
 #include "runtime/loops.h"
 #include "tenon/ops.h"
@@ -74,8 +74,8 @@ static bool plan_mixed(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, 
              TN_SIZES_TEXT(scales), TN_SIZES_TEXT(zero_points));
     int64_t rows = input->sizes[0], cols = weight->sizes[!transposes];
     tn_plan_out(plan, 0, input->dtype, TN_INTS(rows, cols));
-    tn_plan_dense(plan, scales, TN_FLOAT32);
-    tn_plan_dense(plan, zero_points, TN_FLOAT32);
+    tn_plan_dense_data(plan, scales, TN_FLOAT32);
+    tn_plan_dense_data(plan, zero_points, TN_FLOAT32);
     tn_plan_product(ctx, plan, TN_FLOAT32, rows, cols, input->sizes[1]);
     return true;
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "kernels/drivers/convolution_shape.h"
-#include "kernels/drivers/dense.h"
 #include "kernels/drivers/rows.h"
+#include "kernels/drivers/working.h"
 #include "tenon/ops.h"
 
 static bool check_channels(TnKernelContext *ctx, const char *name, const TnTensor *tensor,
@@ -25,8 +25,8 @@ bool tn_pack_weight_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *pla
         tn_plan_out(plan, 0, packing.panels.factor_dtype, (TnIntList){packing.sizes, 3});
     TnTensor expected;
     TN_TRY(tn_expected_out(ctx, out, spec, &expected));
-    tn_plan_dense(plan, &expected, spec->dtype);
-    tn_plan_dense(plan, tn_optional_tensor(&args[1]), TN_FLOAT32);
+    tn_plan_dense_data(plan, &expected, spec->dtype);
+    tn_plan_dense_data(plan, tn_optional_tensor(&args[1]), TN_FLOAT32);
     tn_plan_packing(ctx, plan, &packing, weight);
     return true;
 }
@@ -34,11 +34,11 @@ bool tn_pack_weight_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *pla
 bool tn_pack_weight_kernel(TnKernelContext *ctx, const TnTensor *weight, const TnTensor *scale,
                            int64_t groups, TnIntList output_size, bool bfloat16, TnTensor *out) {
     TnPacking packing;
-    TnTensor packed;
+    TnTensor packed = *out;
     const float *factors = tn_dense_data(ctx, scale, TN_FLOAT32);
     TN_TRY(tn_ok(ctx) &&
            tn_choose_packing(ctx, &packing, tn_sizes(weight), groups, output_size, bfloat16));
-    return tn_dense_room(ctx, out, out->dtype, &packed) &&
+    return (tn_is_contiguous(out) || tn_move_to_scratch(ctx, &packed, out->dtype, NULL)) &&
            tn_pack_weight(ctx, &packing, weight, factors, packed.data) &&
            tn_tensor_copy(ctx, out, &packed);
 }
@@ -93,8 +93,8 @@ bool tn_packed_linear_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *p
                            args[1].tensor) &&
            check_channels(ctx, "bias", tn_optional_tensor(&args[3]), cols) &&
            check_epilogue(ctx, &args[4], shape));
-    tn_plan_dense(plan, args[1].tensor, args[1].tensor->dtype);
-    tn_plan_dense(plan, tn_optional_tensor(&args[3]), TN_FLOAT32);
+    tn_plan_dense_data(plan, args[1].tensor, args[1].tensor->dtype);
+    tn_plan_dense_data(plan, tn_optional_tensor(&args[3]), TN_FLOAT32);
     tn_plan_rows(ctx, plan, input, cols,
                  tn_may_copy_rows(tn_optional_tensor(&args[4])) +
                      tn_may_copy_rows(tn_optional_tensor(&args[8])));
@@ -162,7 +162,7 @@ bool tn_packed_convolution_shape(TnKernelContext *ctx, const TnValue *args, TnPl
                  "a weight packed with an 'output_size' needs a stride and a dilation of 1, found "
                  "%s and %s",
                  tn_ints_text(options.stride).chars, tn_ints_text(options.dilation).chars);
-    tn_plan_dense(plan, args[1].tensor, args[1].tensor->dtype);
+    tn_plan_dense_data(plan, args[1].tensor, args[1].tensor->dtype);
     tn_plan_convolution(ctx, plan, &convolution, false);
     return true;
 }

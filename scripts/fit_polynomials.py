@@ -3,7 +3,7 @@
 Each is a weighted least-squares fit at Chebyshev nodes, which comes close to the minimax one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import mpmath as mp  # type: ignore[import-untyped]
@@ -43,7 +43,7 @@ def erf_tail(name: str, terms: tuple[int, int], limit: float) -> Fit:
 FITS = [
     Fit("EXPM1", (5, 11), -0.347, 0.347, lambda r: (mp.expm1(r) - r) / r**2, abs),
     Fit("EXP2", (5, 0), -0.5, 0.5, lambda r: (2**r - 1) / r, lambda r: abs(r) / 2**r),
-    odd("LOG", (3, 7), 0.1716, mp.atanh),
+    odd("LOG", (3, 7), 0.2, mp.atanh),
     odd("SIN", (4, 8), 1.58, mp.sin),
     odd("TAN", (6, 15), 0.79, mp.tan),
     odd("ASIN", (5, 12), 0.5, mp.asin),
@@ -67,15 +67,41 @@ def solve(fit: Fit, terms: int) -> tuple[list[mp.mpf], mp.mpf]:
     return list(coefficients), mp.norm(powers * coefficients - targets, mp.inf)
 
 
+def literals(numbers: Iterable[mp.mpf], is_double: bool) -> str:
+    spelling = "{:.16e}" if is_double else "{:.8e}F"
+    return (
+        "{" + ", ".join(spelling.format(float(mp.chop(number, 1e-30))) for number in numbers) + "}"
+    )
+
+
+def print_tail_pieces(per_unit: float = 2.5, count: int = 16, terms: int = 5) -> None:
+    """The normal distribution's tail around each multiple of 1 / per_unit. The last piece is 0."""
+
+    def piece(middle: int) -> Fit:
+        return Fit("", (0, 0), -0.5, 0.5, lambda t: mp.ncdf(-(middle + t) / per_unit), lambda _: 1)
+
+    solved = [solve(piece(middle), terms) for middle in range(count - 1)]
+    rows = ([*(each[power] for each, _ in solved), 0] for power in range(terms))
+    table = ", ".join(literals(row, is_double=False) for row in rows)
+    print(f"/* Error {float(max(error for _, error in solved)):.1e} */")
+    print(f"#define TAIL_PIECES_PER_UNIT {per_unit}F")
+    print(f"static const Elem TAIL_PIECES[][{count}] = {{{table}}};")
+
+
+def print_fits(is_double: bool) -> None:
+    for fit in FITS:
+        if terms := fit.terms[is_double]:
+            coefficients, error = solve(fit, terms)
+            print(f"/* Error {float(error):.1e} */")
+            print(f"static const Elem {fit.name}_TERMS[] = {literals(coefficients, is_double)};")
+
+
 def main() -> None:
-    for column, (digits, suffix) in enumerate([(9, "F"), (17, "")]):
-        print("#else" if column else "#if ELEM_IS_FLOAT32")
-        for fit in FITS:
-            if fit.terms[column]:
-                coefficients, error = solve(fit, fit.terms[column])
-                items = ", ".join(f"{float(each):.{digits - 1}e}{suffix}" for each in coefficients)
-                print(f"/* Error {float(error):.1e} */")
-                print(f"static const Elem {fit.name}_TERMS[] = {{{items}}};")
+    print("#if ELEM_IS_FLOAT32")
+    print_fits(is_double=False)
+    print_tail_pieces()
+    print("#else")
+    print_fits(is_double=True)
     print("#endif")
 
 

@@ -19,9 +19,8 @@ typedef struct TnMap {
 #define TN_MAP(table, ctx, type)                                                                   \
     ((TnMap){.loop = TN_PICK(table, (ctx)->isa, type), .dtype = (type), .result = (type)})
 
-/* For operations that give the same bits for int8 as for uint8, which fills four times the lanes.
- */
-#define TN_SIGNLESS_MAP(table, ctx, type)                                                          \
+/* For operations whose uint8 loop takes int8 too, in four times the lanes of int32's. */
+#define TN_BYTEWISE_MAP(table, ctx, type)                                                          \
     ((TnMap){.loop = TN_PICK(table, (ctx)->isa, (type) == TN_INT8 ? TN_UINT8 : (type)),            \
              .dtype = (type),                                                                      \
              .result = (type)})

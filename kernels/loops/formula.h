@@ -22,6 +22,7 @@ typedef struct Formula {
     int inputs;
     bool is_test;       /* its result is a mask, which is stored as bools */
     bool has_condition; /* its first input is bools, which it gets as a mask */
+    bool orders;        /* it only compares, so uint8's loop can serve int8 too */
     bool is_long;       /* so long that a few branches cost less than more copies of it */
 } Formula;
 
@@ -38,6 +39,11 @@ TN_INLINE Vec apply(Formula formula, const Vec *x) {
                            : formula.quaternary(x[0], x[1], x[2], x[3]);
 }
 
+TN_INLINE Storage storage_for(const TnMapWork *work, Formula formula) {
+    return ELEM_BYTES == 1 && !formula.orders ? STORED_PLAIN
+                                              : storage_of(work->tiles[formula.inputs].dtype);
+}
+
 TN_INLINE Storage input_storage(Formula formula, int input, Storage storage) {
     return formula.has_condition && input == 0 ? STORED_BOOLS : storage;
 }
@@ -46,15 +52,7 @@ TN_INLINE Storage result_storage(Formula formula, Storage storage) {
     return formula.is_test ? STORED_BOOLS : storage;
 }
 
-/* Whether a load or a store is a few instructions. The others share one function. */
-TN_INLINE bool is_quick(Storage storage, size_t count) {
-#ifdef HAS_PARTS
-    if (storage == STORED_PLAIN || VECTOR_BYTES == 64)
-        return true;
-#endif
-    return count == LANES && (storage == STORED_PLAIN || !IS_BASELINE);
-}
-
+/* What takes more than a few instructions is kept out of the loops. */
 __attribute__((noinline, unused)) static Vec load_slowly(const void *from, Storage storage,
                                                          size_t count) {
     return vec_load_stored(from, storage, count);
@@ -63,6 +61,21 @@ __attribute__((noinline, unused)) static Vec load_slowly(const void *from, Stora
 __attribute__((noinline, unused)) static void store_slowly(void *to, Storage storage, Vec v,
                                                            size_t count) {
     vec_store_stored(to, storage, v, count);
+}
+
+TN_INLINE Vec load(const void *from, Storage storage, size_t count) {
+    if (__builtin_expect(count == LANES, true) && (storage == STORED_PLAIN || !IS_BASELINE))
+        return vec_load_stored(from, storage, LANES);
+    return storage == STORED_PLAIN ? vec_load_part(from, count) : load_slowly(from, storage, count);
+}
+
+TN_INLINE void store(void *to, Storage storage, Vec v, size_t count) {
+    if (__builtin_expect(count == LANES, true) && (storage == STORED_PLAIN || !IS_BASELINE))
+        vec_store_stored(to, storage, v, LANES);
+    else if (storage == STORED_PLAIN)
+        vec_store_part(to, v, count);
+    else
+        store_slowly(to, storage, v, count);
 }
 
 /* The rest of a row. An input that stays the same along it has a step of 0. */
@@ -77,18 +90,11 @@ TN_INLINE void map_vector(Cursor *at, Vec *operands, size_t count, Formula formu
                           Storage storage) {
     TN_UNROLL
     for (int i = 0; i < formula.inputs; i++) {
-        Storage input = input_storage(formula, i, storage);
-        operands[i] = TN_UNLIKELY(!is_quick(input, count))
-                          ? load_slowly(at->inputs[i], input, count)
-                          : vec_load_stored(at->inputs[i], input, count);
+        operands[i] = load(at->inputs[i], input_storage(formula, i, storage), count);
         at->inputs[i] += at->steps[i];
     }
     Storage result = result_storage(formula, storage);
-    Vec v = apply(formula, operands);
-    if (TN_UNLIKELY(!is_quick(result, count)))
-        store_slowly(at->out, result, v, count);
-    else
-        vec_store_stored(at->out, result, v, count);
+    store(at->out, result, apply(formula, operands), count);
     at->out += LANES * stored_size(result);
     at->left -= count;
 }
@@ -102,7 +108,7 @@ TN_INLINE void map_whole_vectors(Cursor *at, Vec *operands, Formula formula, Sto
 TN_INLINE void map_short_row(Cursor at, Vec *operands, Formula formula, Storage storage) {
     if (storage == STORED_PLAIN)
         map_whole_vectors(&at, operands, formula, STORED_PLAIN);
-    else if (storage == STORED_NARROW)
+    else if (storage == STORED_NARROW || ELEM_BYTES == 1)
         map_whole_vectors(&at, operands, formula, STORED_NARROW);
     else
         map_whole_vectors(&at, operands, formula, STORED_OTHER_NARROW);
@@ -135,8 +141,13 @@ TN_INLINE Cursor start_row(const TnMapWork *work, int64_t row, Bits *repeated, F
     return at;
 }
 
-TN_INLINE Elem to_elem(TnScalar scalar) {
-    return scalar.tag == TN_TAG_INT ? (Elem)scalar.integer : (Elem)tn_scalar_real(scalar);
+TN_INLINE Elem to_elem(TnScalar scalar, Storage storage) {
+    if (ELEM_BYTES == 1 && storage != STORED_PLAIN)
+        return (Elem)(scalar.integer + INT8_BIAS);
+    if (scalar.tag == TN_TAG_INT)
+        return (Elem)scalar.integer;
+    double real = tn_scalar_real(scalar);
+    return (Elem)(ELEM_IS_FLOAT32 && isnan(real) ? NAN : real);
 }
 
 TN_INLINE void map_rows(const TnMapWork *work, Formula formula, Storage storage) {
@@ -144,7 +155,7 @@ TN_INLINE void map_rows(const TnMapWork *work, Formula formula, Storage storage)
     const TnScalar *constants = work->constants;
     TN_UNROLL
     for (int i = formula.inputs; i < operand_count(formula); i++)
-        operands[i] = vec_splat(to_elem(*constants++));
+        operands[i] = vec_splat(to_elem(*constants++, storage));
     Bits repeated[MAX_INPUTS];
     int64_t row = 0;
     do {
@@ -159,7 +170,7 @@ TN_INLINE void map_rows(const TnMapWork *work, Formula formula, Storage storage)
 /* One loop for all of a file's formulas, at the price of a call for each vector. */
 __attribute__((noinline, unused)) static void map_shared(const TnMapWork *work, Formula formula) {
     formula.is_long = true;
-    map_rows(work, formula, storage_of(work->tiles[formula.inputs].dtype));
+    map_rows(work, formula, storage_for(work, formula));
 }
 
 /* Baseline vectors earn a loop of their own only for a short formula on plain elements. */
@@ -167,7 +178,7 @@ TN_INLINE void map(const TnMapWork *work, Formula formula) {
 #if defined(__OPTIMIZE_SIZE__)
     map_shared(work, formula);
 #else
-    Storage storage = storage_of(work->tiles[formula.inputs].dtype);
+    Storage storage = storage_for(work, formula);
     if (IS_BASELINE && (formula.is_long || storage != STORED_PLAIN))
         map_shared(work, formula);
     else

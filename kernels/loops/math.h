@@ -64,15 +64,63 @@ TN_INLINE Vec vec_power_of_two(Vec n) {
     return (Vec)((Bits)(n + (ROUNDER + EXPONENT_BIAS)) << MANTISSA_BITS);
 }
 
+/* A positive normal x as 2^n * mantissa, with the mantissa from 3/4 up to 3/2. */
+TN_INLINE Vec vec_split_mantissa(Vec x, Vec *n) {
+    Bits lowest = (Bits)vec_splat(0.75F);
+    Bits shifted = (Bits)x + ((Bits)vec_splat(1) - lowest);
+    *n = (Vec)(shifted >> MANTISSA_BITS | (Bits)vec_splat(ROUNDER)) - (ROUNDER + EXPONENT_BIAS);
+    return (Vec)((shifted & (((ElemBits)1 << MANTISSA_BITS) - 1)) + lowest);
+}
+
+#ifndef TN_TARGET_avx512
 /* x * 2^n, for an integer n within twice the range of exponents. */
 TN_INLINE Vec vec_scale(Vec x, Vec n) {
-#ifdef TN_TARGET_avx512
-    return X86_FLOAT(scalef)(x, n);
-#else
-    Vec half = vec_nearest_multiple(n, 0.5);
-    return x * vec_power_of_two(half) * vec_power_of_two(n - half);
-#endif
+    Bits exponent = (Bits)(n + (ROUNDER + 2 * EXPONENT_BIAS)), half = exponent >> 1;
+    return x * (Vec)(half << MANTISSA_BITS) * (Vec)((exponent - half) << MANTISSA_BITS);
 }
+
+/* The same, where 2^n is a normal number. */
+TN_INLINE Vec vec_scale_moderately(Vec x, Vec n) {
+    return x * vec_power_of_two(n);
+}
+
+/* As vec_split_mantissa(), for subnormal numbers too. */
+TN_INLINE Vec vec_split_any_mantissa(Vec x, Vec *n) {
+    Mask is_subnormal = x < BY_PRECISION(FLT_MIN, DBL_MIN);
+    Vec mantissa = vec_split_mantissa(vec_select(is_subnormal, x * (Elem)0x1p64, x), n);
+    *n -= (Vec)(is_subnormal & (Mask)vec_splat(64));
+    return mantissa;
+}
+
+/* Puts right a logarithm of x where x is not positive and finite. */
+TN_INLINE Vec vec_mend_log(Vec logarithm, Vec x) {
+    logarithm = vec_select(x < ELEM_HIGHEST, logarithm, x);
+    logarithm = vec_select(x == 0, vec_splat(ELEM_LOWEST), logarithm);
+    return vec_select(x < 0, vec_splat(NAN), logarithm);
+}
+#else
+/* AVX-512 has instructions for those four. */
+TN_INLINE Vec vec_scale(Vec x, Vec n) {
+    return X86_FLOAT(scalef)(x, n);
+}
+
+TN_INLINE Vec vec_scale_moderately(Vec x, Vec n) {
+    return vec_scale(x, n);
+}
+
+TN_INLINE Vec vec_split_any_mantissa(Vec x, Vec *n) {
+    Vec mantissa = X86_FLOAT(getmant)(x, _MM_MANT_NORM_p75_1p5, _MM_MANT_SIGN_zero);
+    *n = X86_FLOAT(getexp)(x) - X86_FLOAT(getexp)(mantissa);
+    return mantissa;
+}
+
+TN_INLINE Vec vec_mend_log(Vec logarithm, Vec x) {
+    /* A digit for each kind of x, from the right: NaN twice, 0, 1, -inf, inf, negative, positive.
+     */
+    const ElemBits responses = 0x03530422;
+    return X86_FLOAT(fixupimm)(logarithm, x, (Register)(responses + (Bits){0}), 0);
+}
+#endif
 
 /* exp(x) = 2^n * exp(rest), with |rest| <= ln(2) / 2. */
 typedef struct ExpParts {
@@ -123,26 +171,10 @@ TN_INLINE Vec vec_expm1(Vec x) {
     return vec_copysign(vec_expm1_scaled(x, 0), x);
 }
 
-/* log(x) = n * ln(2) + rest, with |rest| <= ln(2) / 2. */
+/* log(x) = n * ln(2) + rest, with |rest| < 1/2. */
 typedef struct LogParts {
     Vec n, rest;
 } LogParts;
-
-/* A positive normal x as 2^n * mantissa, with the mantissa between sqrt(1/2) and sqrt(2). */
-TN_INLINE Vec vec_split_mantissa(Vec x, Vec *n) {
-    Bits lowest = (Bits)vec_splat((Elem)M_SQRT1_2);
-    Bits shifted = (Bits)x + ((Bits)vec_splat(1) - lowest);
-    *n = (Vec)(shifted >> MANTISSA_BITS | (Bits)vec_splat(ROUNDER)) - (ROUNDER + EXPONENT_BIAS);
-    return (Vec)((shifted & (((ElemBits)1 << MANTISSA_BITS) - 1)) + lowest);
-}
-
-/* As vec_split_mantissa(), for subnormal numbers too. */
-TN_INLINE Vec vec_split_any_mantissa(Vec x, Vec *n) {
-    Mask is_subnormal = x < BY_PRECISION(FLT_MIN, DBL_MIN);
-    Vec mantissa = vec_split_mantissa(vec_select(is_subnormal, x * (Elem)0x1p64, x), n);
-    *n = vec_select(is_subnormal, *n - 64, *n);
-    return mantissa;
-}
 
 /* log(1 + f) = 2 atanh(s), where s = f / (2 + f) and so 2s = f - sf. */
 TN_INLINE Vec vec_log_near_one(Vec mantissa) {
@@ -154,13 +186,6 @@ TN_INLINE LogParts vec_split_log(Vec x) {
     LogParts parts;
     parts.rest = vec_log_near_one(vec_split_any_mantissa(x, &parts.n));
     return parts;
-}
-
-/* Puts right a logarithm of x where x is not positive and finite. */
-TN_INLINE Vec vec_mend_log(Vec logarithm, Vec x) {
-    logarithm = vec_select(x < ELEM_HIGHEST, logarithm, x);
-    logarithm = vec_select(x == 0, vec_splat(ELEM_LOWEST), logarithm);
-    return vec_select(x < 0, vec_splat(NAN), logarithm);
 }
 
 TN_INLINE Vec vec_log(Vec x) {
@@ -183,7 +208,7 @@ TN_INLINE Vec vec_erf(Vec x) {
     Vec magnitude = vec_at_most(vec_abs(x), BY_PRECISION(4, 6));
     Vec near = vec_fma(VEC_POLYNOMIAL(x * x, ERF_TERMS), x, x);
     ExpParts tail = vec_split_exp(VEC_POLYNOMIAL(magnitude - 1, ERFC_TERMS));
-    Vec far = vec_fma(-vec_exp_near_zero(tail.rest), vec_power_of_two(tail.n), vec_splat(1));
+    Vec far = 1 - vec_scale_moderately(vec_exp_near_zero(tail.rest), tail.n);
     return vec_select(magnitude >= 1, vec_copysign(far, x), near);
 }
 
@@ -201,13 +226,32 @@ TN_INLINE Vec vec_silu(Vec x) {
     return vec_gated(x, x);
 }
 
-#if ELEM_IS_FLOAT32
+#if ELEM_IS_FLOAT32 && LANES == 16
+/* One register holds a coefficient for each of 16 pieces of the normal distribution's tail. */
+TN_INLINE Vec vec_normal_tail(Vec distance) {
+    Vec position = vec_at_most(distance * TAIL_PIECES_PER_UNIT, LANES - 1),
+        piece = position + ROUNDER;
+    Vec offset = position - (piece - ROUNDER), tail = vec_splat(0);
+    TN_UNROLL
+    for (int i = (int)TN_COUNT(TAIL_PIECES) - 1; i >= 0; i--) {
+        Vec term = _mm512_permutexvar_ps((Register)piece, vec_load(TAIL_PIECES[i]));
+        tail = i + 1 == (int)TN_COUNT(TAIL_PIECES) ? term : vec_fma(tail, offset, term);
+    }
+    return tail;
+}
+#elif ELEM_IS_FLOAT32
 /* The logarithm of the normal distribution's tail is nearly a parabola, so one fit serves all x. */
-TN_INLINE Vec vec_gelu(Vec x) {
-    Vec distance = vec_abs(x), exponent = VEC_POLYNOMIAL(distance, NORMAL_TAIL_TERMS);
+TN_INLINE Vec vec_normal_tail(Vec distance) {
+    Vec exponent = VEC_POLYNOMIAL(distance, NORMAL_TAIL_TERMS);
     Vec n = exponent + ROUNDER - ROUNDER, rest = exponent - n;
     Vec mantissa = vec_fma(VEC_POLYNOMIAL(rest, EXP2_TERMS), rest, vec_splat(1));
-    Vec tail = vec_select(distance < 6, mantissa * vec_power_of_two(n), vec_splat(0));
+    return vec_select(distance < 6, vec_scale_moderately(mantissa, n), vec_splat(0));
+}
+#endif
+
+#if ELEM_IS_FLOAT32
+TN_INLINE Vec vec_gelu(Vec x) {
+    Vec tail = vec_normal_tail(vec_abs(x));
     return x * vec_select(x < 0, tail, 1 - tail);
 }
 #else

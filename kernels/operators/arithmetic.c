@@ -56,7 +56,7 @@ bool tn_sub_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 static bool add_scaled(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                        TnScalar alpha, TnTensor *out) {
     TnDtype dtype = tn_common_dtype(self, other);
-    TnMap map = TN_SIGNLESS_MAP(map_add_scaled_loops, ctx, dtype);
+    TnMap map = TN_BYTEWISE_MAP(map_add_scaled_loops, ctx, dtype);
     alpha = tn_scalar_as(alpha, dtype);
     if (tn_is_complex(dtype))
         map = TN_MAP(map_complex_add_loops, ctx, dtype);
@@ -75,7 +75,7 @@ bool tn_add_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *o
     TnDtype dtype = tn_common_dtype(self, other);
     if (!is_one(alpha) || !is_plain(dtype))
         return add_scaled(ctx, self, other, alpha, out);
-    return tn_map(ctx, &TN_SIGNLESS_MAP(map_add_loops, ctx, dtype), out, TN_INPUTS(self, other));
+    return tn_map(ctx, &TN_BYTEWISE_MAP(map_add_loops, ctx, dtype), out, TN_INPUTS(self, other));
 }
 
 bool tn_sub_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
@@ -83,7 +83,7 @@ bool tn_sub_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *o
     TnDtype dtype = tn_common_dtype(self, other);
     if (!is_one(alpha) || !is_plain(dtype))
         return add_scaled(ctx, self, other, negated(alpha), out);
-    return tn_map(ctx, &TN_SIGNLESS_MAP(map_sub_loops, ctx, dtype), out, TN_INPUTS(self, other));
+    return tn_map(ctx, &TN_BYTEWISE_MAP(map_sub_loops, ctx, dtype), out, TN_INPUTS(self, other));
 }
 
 bool tn_add_scalar_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar other,
@@ -120,7 +120,7 @@ bool tn_mul_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *o
     if (tn_is_half(dtype) && tn_numel(other) == 1)
         return scale_halves(ctx, map_mul_constant_loops, dtype, self, other, out);
     TnMap map = tn_is_complex(dtype) ? TN_MAP(map_complex_mul_loops, ctx, dtype)
-                                     : TN_SIGNLESS_MAP(map_mul_loops, ctx, dtype);
+                                     : TN_BYTEWISE_MAP(map_mul_loops, ctx, dtype);
     return tn_map(ctx, &map, out, TN_INPUTS(self, other));
 }
 

@@ -11,7 +11,7 @@ TN_INTEGER_LOOPS(TnMapLoop, map_shift_right);
 
 static bool combine_as(TnKernelContext *ctx, TnMapLoops loops, TnDtype dtype, const TnTensor *self,
                        const TnTensor *other, TnTensor *out) {
-    return tn_map(ctx, &TN_SIGNLESS_MAP(loops, ctx, dtype), out, TN_INPUTS(self, other));
+    return tn_map(ctx, &TN_BYTEWISE_MAP(loops, ctx, dtype), out, TN_INPUTS(self, other));
 }
 
 bool tn_logical_not_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {

@@ -19,7 +19,7 @@ bool tn_extremum_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) 
 static bool pick(TnKernelContext *ctx, TnMapLoops loops, const TnTensor *self,
                  const TnTensor *other, TnTensor *out) {
     TnDtype dtype = tn_common_dtype(self, other);
-    return tn_map(ctx, &TN_MAP(loops, ctx, dtype), out, TN_INPUTS(self, other));
+    return tn_map(ctx, &TN_BYTEWISE_MAP(loops, ctx, dtype), out, TN_INPUTS(self, other));
 }
 
 bool tn_maximum_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
@@ -50,7 +50,8 @@ bool tn_clamp_tensor_kernel(TnKernelContext *ctx, const TnTensor *self, const Tn
         return min ? tn_maximum_kernel(ctx, self, min, out)
                    : tn_minimum_kernel(ctx, self, max, out);
     TnDtype dtype = tn_result_dtype((const TnTensor *[]){self, min, max}, 3);
-    return tn_map(ctx, &TN_MAP(map_clamp_loops, ctx, dtype), out, TN_INPUTS(self, min, max));
+    return tn_map(ctx, &TN_BYTEWISE_MAP(map_clamp_loops, ctx, dtype), out,
+                  TN_INPUTS(self, min, max));
 }
 
 static bool check_bounds_fit(TnKernelContext *ctx, const TnValue *args, const TnPlan *plan) {
@@ -69,8 +70,10 @@ bool tn_clamp_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 static TnScalar loop_bound(TnScalar bound, bool is_upper, TnDtype dtype) {
     if (bound.tag != TN_TAG_NONE)
         return tn_is_float(dtype) ? bound : tn_int(tn_scalar_integer(bound));
-    switch (tn_compute_dtype(dtype)) {
+    switch (dtype) {
     case TN_UINT8: return tn_int(is_upper ? UINT8_MAX : 0);
+    case TN_INT8: return tn_int(is_upper ? INT8_MAX : INT8_MIN);
+    case TN_INT16:
     case TN_INT32: return tn_int(is_upper ? INT32_MAX : INT32_MIN);
     case TN_INT64: return tn_int(is_upper ? INT64_MAX : INT64_MIN);
     default: return tn_float(is_upper ? INFINITY : -INFINITY);
@@ -86,7 +89,7 @@ bool tn_clamp_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar min, T
     if (is_nan(min) || is_nan(max))
         return tn_tensor_fill(ctx, out, tn_float(NAN));
     TnScalar bounds[] = {loop_bound(min, false, out->dtype), loop_bound(max, true, out->dtype)};
-    TnMap map = TN_MAP(map_clamp_constant_loops, ctx, out->dtype);
+    TnMap map = TN_BYTEWISE_MAP(map_clamp_constant_loops, ctx, out->dtype);
     map.constants = bounds;
     return tn_map(ctx, &map, out, TN_INPUTS(self));
 }

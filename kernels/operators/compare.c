@@ -17,7 +17,7 @@ bool tn_compare_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 static bool compare(TnKernelContext *ctx, TnMapLoops loops, const TnTensor *left,
                     const TnTensor *right, TnTensor *out) {
     TnDtype dtype = tn_common_dtype(left, right);
-    TnMap map = TN_MAP(loops, ctx, dtype);
+    TnMap map = TN_BYTEWISE_MAP(loops, ctx, dtype);
     map.result = TN_BOOL;
     return tn_map(ctx, &map, out, TN_INPUTS(left, right));
 }

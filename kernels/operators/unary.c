@@ -26,14 +26,16 @@ bool tn_abs_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 }
 
 bool tn_abs_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {
+    if (self->dtype == TN_UINT8)
+        return tn_tensor_copy(ctx, out, self);
     TnMap map = tn_is_complex(self->dtype) ? TN_MAP(map_magnitude_loops, ctx, self->dtype)
-                                           : TN_MAP(map_abs_loops, ctx, self->dtype);
+                                           : TN_BYTEWISE_MAP(map_abs_loops, ctx, self->dtype);
     map.result = tn_real_dtype(self->dtype);
     return tn_map(ctx, &map, out, TN_INPUTS(self));
 }
 
 bool tn_neg_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {
-    return tn_map(ctx, &TN_SIGNLESS_MAP(map_neg_loops, ctx, self->dtype), out, TN_INPUTS(self));
+    return tn_map(ctx, &TN_BYTEWISE_MAP(map_neg_loops, ctx, self->dtype), out, TN_INPUTS(self));
 }
 
 bool tn_sign_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {

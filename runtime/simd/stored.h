@@ -4,8 +4,13 @@
 
 #include "runtime/simd/vector.h"
 
-/* Float32 computes for float16 and bfloat16, and int32 for int16 and int8. Bools are masks. */
+/*
+ * Float32 computes for float16 and bfloat16, and int32 for int16 and int8. Uint8 can hold int8
+ * with a bias, which keeps its order. Bools are masks.
+ */
 typedef enum Storage { STORED_PLAIN, STORED_NARROW, STORED_OTHER_NARROW, STORED_BOOLS } Storage;
+
+enum { INT8_BIAS = 128 };
 
 #if ELEM_IS_FLOAT32
 #define NARROW_DTYPE TN_FLOAT16
@@ -16,11 +21,12 @@ TN_INLINE Vec vec_load_narrow(const void *from, Storage storage, size_t count) {
                                     : vec_load_bfloat16(from, count);
 }
 
+/* Unlike vec_store_bfloat16(), for NaNs with no low bits: those of halves, and the CPU's own. */
 TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) {
     if (storage == STORED_NARROW)
         vec_store_float16(to, v, count);
     else
-        vec_store_bfloat16(to, v, count);
+        vec_store_halves(to, ((Bits)v + 0x7fff + ((Bits)v >> 16 & 1)) >> 16, count);
 }
 #elif defined(TN_ELEM_i32)
 #define NARROW_DTYPE TN_INT16
@@ -36,6 +42,19 @@ TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) 
     else
         vec_store_int8(to, v, count);
 }
+#elif defined(TN_ELEM_u8)
+#define NARROW_DTYPE TN_INT8
+#define OTHER_NARROW_BYTES 1
+
+TN_INLINE Vec vec_load_narrow(const void *from, Storage storage, size_t count) {
+    (void)storage;
+    return vec_load_upto(from, count) ^ INT8_BIAS;
+}
+
+TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) {
+    (void)storage;
+    vec_store_upto(to, v ^ INT8_BIAS, count);
+}
 #else
 #define OTHER_NARROW_BYTES 0
 #endif
@@ -43,7 +62,7 @@ TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) 
 /* For a dtype that this element type computes for. */
 TN_INLINE Storage storage_of(TnDtype dtype) {
 #ifdef NARROW_DTYPE
-    if (dtype != ELEM_DTYPE)
+    if (dtype != ELEM_DTYPE && dtype != TN_BOOL)
         return dtype == NARROW_DTYPE ? STORED_NARROW : STORED_OTHER_NARROW;
 #endif
     (void)dtype;
@@ -51,7 +70,7 @@ TN_INLINE Storage storage_of(TnDtype dtype) {
 }
 
 TN_INLINE size_t stored_size(Storage storage) {
-    if (storage == STORED_PLAIN)
+    if (storage == STORED_PLAIN || ELEM_BYTES == 1)
         return ELEM_BYTES;
     return storage == STORED_BOOLS ? 1 : storage == STORED_NARROW ? 2 : OTHER_NARROW_BYTES;
 }

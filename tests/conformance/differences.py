@@ -23,6 +23,14 @@ class Difference:
 DIFFERENCES: list[Difference] = [
     # Pointwise
     Difference(
+        "mul.out",
+        "value",
+        "where both terms of a complex product overflow, their difference is NaN, not either one",
+        lambda case, text: bool(
+            re.search(r"is \((nan.infj|-?inf.nanj)\), not \(-?inf.infj\)", text)
+        ),
+    ),
+    Difference(
         "sigmoid.out",
         "value",
         "a subnormal sigmoid is given, where PyTorch's exp(-x) overflows and leaves 0",

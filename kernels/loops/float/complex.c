@@ -9,50 +9,59 @@ typedef struct Complex {
 /* `scale` is the loop's constant, if it has one. */
 typedef Complex ComplexFormula(Complex a, Complex b, Elem scale);
 
-TN_INLINE Complex load(const TnTile *tile, int64_t row, int64_t col, size_t count) {
-    const Elem *from = (const Elem *)tile->data + 2 * row * tile->row_stride;
-    if (tile->col_stride == 0)
+/* The loop's arguments, where its stores cannot seem to change them. */
+typedef struct Operands {
+    TnTile out, a, b;
+    Elem scale;
+} Operands;
+
+TN_INLINE Complex load(TnTile tile, int64_t row, int64_t col, size_t count) {
+    const Elem *from = (const Elem *)tile.data + 2 * row * tile.row_stride;
+    if (tile.col_stride == 0)
         return (Complex){vec_splat(from[0]), vec_splat(from[1])};
-    Vec pairs[2] = {0};
-    memcpy(pairs, from + 2 * col, 2 * count * sizeof(Elem));
+    size_t low_count = 2 * count < LANES ? 2 * count : LANES;
+    Vec low = vec_load_upto(from + 2 * col, low_count);
+    Vec high = vec_load_upto(from + 2 * col + low_count, 2 * count - low_count);
     Bits even = vec_lane_numbers() * 2;
-    return (Complex){vec_shuffle(pairs[0], pairs[1], even),
-                     vec_shuffle(pairs[0], pairs[1], even + 1)};
+    return (Complex){vec_shuffle(low, high, even), vec_shuffle(low, high, even + 1)};
 }
 
-TN_INLINE void store(const TnTile *tile, int64_t row, int64_t col, Complex z, size_t count) {
-    int64_t offset = row * tile->row_stride + col;
-    Vec pairs[2] = {vec_zip(z.real, z.imag, 0), vec_zip(z.real, z.imag, 1)};
-    if (tile->dtype == ELEM_DTYPE)
-        vec_store_upto((Elem *)tile->data + offset, z.real, count);
-    else
-        memcpy((Elem *)tile->data + 2 * offset, pairs, 2 * count * sizeof(Elem));
+TN_INLINE void store(TnTile tile, int64_t row, int64_t col, Complex z, size_t count) {
+    int64_t offset = row * tile.row_stride + col;
+    if (tile.dtype == ELEM_DTYPE) {
+        vec_store_upto((Elem *)tile.data + offset, z.real, count);
+        return;
+    }
+    Elem *to = (Elem *)tile.data + 2 * offset;
+    size_t low_count = 2 * count < LANES ? 2 * count : LANES;
+    vec_store_upto(to, vec_zip(z.real, z.imag, 0), low_count);
+    vec_store_upto(to + low_count, vec_zip(z.real, z.imag, 1), 2 * count - low_count);
 }
 
-TN_INLINE void map_vector(const TnMapWork *work, int inputs, ComplexFormula formula, int64_t row,
+TN_INLINE void map_vector(const Operands *operands, ComplexFormula formula, int64_t row,
                           int64_t col, size_t count) {
-    Elem scale = work->constants ? (Elem)tn_scalar_real(*(const TnScalar *)work->constants) : 1;
-    Complex a = load(&work->tiles[1], row, col, count);
-    Complex b = inputs == 2 ? load(&work->tiles[2], row, col, count) : a;
-    store(&work->tiles[0], row, col, formula(a, b, scale), count);
+    Complex a = load(operands->a, row, col, count), b = load(operands->b, row, col, count);
+    store(operands->out, row, col, formula(a, b, operands->scale), count);
 }
 
-/* The tail and the small build share one copy of the loop's body. */
-__attribute__((noinline)) static void map_rest(const TnMapWork *work, int inputs,
-                                               ComplexFormula formula, int64_t row, int64_t col) {
-    for (; col < work->cols; col += LANES)
-        map_vector(work, inputs, formula, row, col,
-                   work->cols - col < LANES ? (size_t)(work->cols - col) : LANES);
+/* Tails and baseline code share one copy of the loop. */
+__attribute__((noinline)) static void map_rest(Operands operands, ComplexFormula formula,
+                                               int64_t row, int64_t col, int64_t cols) {
+    for (; col < cols; col += LANES)
+        map_vector(&operands, formula, row, col, cols - col < LANES ? (size_t)(cols - col) : LANES);
 }
 
 TN_INLINE void map_complex(const TnMapWork *work, int inputs, ComplexFormula formula) {
-    for (int64_t row = 0; row < work->rows; row++) {
+    const TnScalar *scale = work->constants;
+    const Operands operands = {work->tiles[0], work->tiles[1], work->tiles[inputs],
+                               scale ? (Elem)tn_scalar_real(*scale) : 1};
+    for (int64_t row = 0, cols = work->cols; row < work->rows; row++) {
         int64_t col = 0;
 #ifdef HAS_FMA
-        for (; col + LANES <= work->cols; col += LANES)
-            map_vector(work, inputs, formula, row, col, LANES);
+        for (; col + LANES <= cols; col += LANES)
+            map_vector(&operands, formula, row, col, LANES);
 #endif
-        map_rest(work, inputs, formula, row, col);
+        map_rest(operands, formula, row, col, cols);
     }
 }
 

@@ -45,22 +45,42 @@ TN_INLINE Vec shift_right(Vec x, Vec count) {
 
 /* No instruction set divides integer vectors, but floats with enough bits do it exactly. */
 #if ELEM_BYTES == 8
-#define REAL_QUOTIENT(a, b) (a) / (b)
-#elif ELEM_BYTES == 4
-#define REAL_QUOTIENT(a, b) (double)(a) / (double)(b)
+typedef double Doubles __attribute__((vector_size(VECTOR_BYTES)));
+
+/* An integer below 2^52 is the low bits of its sum with 2^52. */
+TN_INLINE Doubles to_doubles(Vec x) {
+    return (Doubles)(x | (Vec)(0x1p52 + (Doubles){0})) - 0x1p52;
+}
+
+TN_INLINE Vec divide_safely(Vec a, Vec b) {
+    Vec dividend = vec_abs(a), divisor = vec_abs(b);
+    if (TN_UNLIKELY(vec_any((Bits)(dividend | divisor) >> 52 != 0)))
+        return a / b;
+    Doubles exact = to_doubles(dividend) / to_doubles(divisor), nearest = exact + 0x1p52;
+    Vec quotient = ((Vec)nearest & (((Elem)1 << 52) - 1)) + (Vec)(nearest - 0x1p52 > exact);
+    return vec_select(is_negative(a ^ b), -quotient, quotient);
+}
 #else
-#define REAL_QUOTIENT(a, b) (float)(a) / (float)(b)
+#if ELEM_BYTES == 4
+typedef double Real;
+#else
+typedef float Real;
+#endif
+
+TN_INLINE Vec divide_safely(Vec a, Vec b) {
+    Elem dividends[LANES], divisors[LANES];
+    vec_store(dividends, a);
+    vec_store(divisors, b);
+    for (int i = 0; i < LANES; i++)
+        dividends[i] = (Elem)((Real)dividends[i] / (Real)divisors[i]);
+    return vec_load(dividends);
+}
 #endif
 
 TN_INLINE Vec trunc_divide(Vec a, Vec b) {
     Mask negates = is_negative(b) & (b == (Elem)-1);
-    Vec divisor = vec_select(negates | (b == 0), vec_splat(1), b);
-    Elem dividends[LANES], divisors[LANES];
-    vec_store(dividends, a);
-    vec_store(divisors, divisor);
-    for (int i = 0; i < LANES; i++)
-        dividends[i] = (Elem)(REAL_QUOTIENT(dividends[i], divisors[i]));
-    return vec_select(negates, vec_neg(a), vec_load(dividends));
+    Vec quotient = divide_safely(a, vec_select(negates | (b == 0), vec_splat(1), b));
+    return vec_select(negates, vec_neg(a), quotient);
 }
 
 TN_INLINE Vec rest_after(Vec quotient, Vec a, Vec b) {

@@ -15,6 +15,11 @@ TN_INLINE Vec add_scaled(Vec a, Vec b, Vec alpha) {
 #endif
 }
 
+/* Uint8 needs none, so its loop serves int8. */
+TN_INLINE Vec magnitude(Vec x) {
+    return ELEM_BYTES == 1 ? vec_min(x, vec_neg(x)) : vec_abs(x);
+}
+
 TN_INLINE Vec sign(Vec x) {
     Vec zero = vec_splat(0);
     return vec_select(x < zero, vec_splat((Elem)-1), vec_select(x > zero, vec_splat(1), zero));
@@ -50,14 +55,14 @@ TN_INLINE Vec less_or_equal(Vec a, Vec b) {
 }
 
 TN_INLINE void map_comparison(const TnMapWork *work, Vec formula(Vec, Vec)) {
-    map(work, (Formula){.inputs = 2, .binary = formula, .is_test = true});
+    map(work, (Formula){.inputs = 2, .binary = formula, .is_test = true, .orders = true});
 }
 
 void TN_LOOP(map_neg)(const TnMapWork *work) {
     map_unary(work, vec_neg);
 }
 void TN_LOOP(map_abs)(const TnMapWork *work) {
-    map_unary(work, vec_abs);
+    map_unary(work, magnitude);
 }
 void TN_LOOP(map_sign)(const TnMapWork *work) {
     map_unary(work, sign);
@@ -72,19 +77,19 @@ void TN_LOOP(map_mul)(const TnMapWork *work) {
     map_binary(work, vec_mul);
 }
 void TN_LOOP(map_maximum)(const TnMapWork *work) {
-    map_binary(work, maximum);
+    map(work, (Formula){.inputs = 2, .binary = maximum, .orders = true});
 }
 void TN_LOOP(map_minimum)(const TnMapWork *work) {
-    map_binary(work, minimum);
+    map(work, (Formula){.inputs = 2, .binary = minimum, .orders = true});
 }
 void TN_LOOP(map_add_scaled)(const TnMapWork *work) {
     map(work, (Formula){.inputs = 2, .ternary = add_scaled});
 }
 void TN_LOOP(map_clamp)(const TnMapWork *work) {
-    map(work, (Formula){.inputs = 3, .ternary = clamp});
+    map(work, (Formula){.inputs = 3, .ternary = clamp, .orders = true});
 }
 void TN_LOOP(map_clamp_constant)(const TnMapWork *work) {
-    map(work, (Formula){.inputs = 1, .ternary = clamp_to_numbers});
+    map(work, (Formula){.inputs = 1, .ternary = clamp_to_numbers, .orders = true});
 }
 void TN_LOOP(map_eq)(const TnMapWork *work) {
     map_comparison(work, equal);

@@ -39,7 +39,7 @@ START_TEST(broadcasting_is_right_across_vectors_blocks_and_threads) {
             TnTensor *a = whole_numbers(dtypes[i], shapes[shape][0]);
             TnTensor *b = whole_numbers(dtypes[i], shapes[shape][1]);
             assert_subtracts(a, b, OUT(dtypes[i], shapes[shape][2]));
-            assert_subtracts(tn_test_strided(fixture, a), whole_numbers(TN_UINT8, tn_sizes(b)),
+            assert_subtracts(tn_test_strided(fixture, a), whole_numbers(TN_INT32, tn_sizes(b)),
                              tn_test_strided(fixture, OUT(TN_FLOAT64, shapes[shape][2])));
         }
     }

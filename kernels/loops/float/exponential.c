@@ -33,7 +33,7 @@ TN_INLINE Vec hyperbolic_cosine(Vec x) {
 /* log1p(moderate), or log(2x) where x is so large that `moderate` may have overflowed. */
 TN_INLINE Vec log_of_doubled(Vec moderate, Vec x) {
     Mask is_large = x > ONE_IS_NEGLIGIBLE;
-    Vec logarithm = vec_log1p(vec_select(is_large, x, moderate));
+    Vec logarithm = vec_log1p(vec_select(is_large, x - 1, moderate));
     return vec_select(is_large, logarithm + (Elem)M_LN2, logarithm);
 }
 

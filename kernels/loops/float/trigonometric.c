@@ -39,7 +39,7 @@ TN_INLINE Bits parity(Vec n) {
 
 /* Three parts of pi do not reduce huge angles. */
 TN_INLINE Vec unless_huge(Vec result, Vec x, Vec exact(Vec)) {
-    Mask is_huge = vec_abs(x) > BY_PRECISION(1e5F, 1e12);
+    Mask is_huge = (vec_abs(x) > BY_PRECISION(1e5F, 1e12)) & (vec_abs(x) < ELEM_HIGHEST);
     return TN_UNLIKELY(vec_any(is_huge)) ? vec_select(is_huge, exact(x), result) : result;
 }
 

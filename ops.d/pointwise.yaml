@@ -2,6 +2,7 @@
 
 - func: aten::acos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_acos_kernel
@@ -9,6 +10,7 @@
 
 - func: aten::acosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_acosh_kernel
@@ -16,6 +18,7 @@
 
 - func: aten::asin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_asin_kernel
@@ -23,6 +26,7 @@
 
 - func: aten::asinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_asinh_kernel
@@ -30,6 +34,7 @@
 
 - func: aten::atan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_atan_kernel
@@ -37,6 +42,7 @@
 
 - func: aten::atanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_atanh_kernel
@@ -44,6 +50,7 @@
 
 - func: aten::cos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_cos_kernel
@@ -51,6 +58,7 @@
 
 - func: aten::cosh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_cosh_kernel
@@ -58,6 +66,7 @@
 
 - func: aten::erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_erf_kernel
@@ -65,6 +74,7 @@
 
 - func: aten::exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_exp_kernel
@@ -72,6 +82,7 @@
 
 - func: aten::expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_expm1_kernel
@@ -79,6 +90,7 @@
 
 - func: aten::log.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_log_kernel
@@ -86,6 +98,7 @@
 
 - func: aten::log10.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_log10_kernel
@@ -93,6 +106,7 @@
 
 - func: aten::log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_log1p_kernel
@@ -100,6 +114,7 @@
 
 - func: aten::log2.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_log2_kernel
@@ -114,6 +129,7 @@
 
 - func: aten::reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_reciprocal_kernel
@@ -121,6 +137,7 @@
 
 - func: aten::rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_rsqrt_kernel
@@ -128,6 +145,7 @@
 
 - func: aten::sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_sigmoid_kernel
@@ -135,6 +153,7 @@
 
 - func: aten::sin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_sin_kernel
@@ -142,6 +161,7 @@
 
 - func: aten::sinh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_sinh_kernel
@@ -149,6 +169,7 @@
 
 - func: aten::sqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_sqrt_kernel
@@ -156,6 +177,7 @@
 
 - func: aten::tan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_tan_kernel
@@ -163,6 +185,7 @@
 
 - func: aten::tanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_tanh_kernel
@@ -172,6 +195,7 @@
 
 - func: aten::abs.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_abs_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating, complex]
       kernel_name: tn_abs_kernel
@@ -179,6 +203,7 @@
 
 - func: aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_neg_kernel
@@ -186,6 +211,7 @@
 
 - func: aten::sign.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_sign_kernel
@@ -200,6 +226,7 @@
 
 - func: aten::ceil.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_ceil_kernel
@@ -207,6 +234,7 @@
 
 - func: aten::floor.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_floor_kernel
@@ -214,6 +242,7 @@
 
 - func: aten::round.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_round_kernel
@@ -221,6 +250,7 @@
 
 - func: aten::trunc.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_trunc_kernel
@@ -253,6 +283,7 @@
 
 - func: aten::relu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_relu_kernel
@@ -288,6 +319,7 @@
 
 - func: aten::silu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: floating
       kernel_name: tn_silu_kernel
@@ -304,6 +336,7 @@
 
 - func: aten::add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_add_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_add_kernel
@@ -318,6 +351,7 @@
 
 - func: aten::sub.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sub_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating, complex]
       kernel_name: tn_sub_kernel
@@ -332,6 +366,7 @@
 
 - func: aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mul_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_mul_kernel
@@ -346,6 +381,7 @@
 
 - func: aten::div.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_div_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_div_kernel
@@ -381,6 +417,7 @@
 
 - func: aten::floor_divide.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_numeric_binary_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_floor_divide_kernel
@@ -388,6 +425,7 @@
 
 - func: aten::fmod.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_numeric_binary_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_fmod_kernel
@@ -402,6 +440,7 @@
 
 - func: aten::remainder.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_numeric_binary_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_remainder_kernel
@@ -416,6 +455,7 @@
 
 - func: aten::pow.Tensor_Tensor_out(Tensor self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_numeric_binary_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_pow_kernel
@@ -437,6 +477,7 @@
 
 - func: aten::atan2.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_atan2_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_atan2_kernel
@@ -446,6 +487,7 @@
 
 - func: aten::maximum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extremum_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_maximum_kernel
@@ -453,6 +495,7 @@
 
 - func: aten::minimum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extremum_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_minimum_kernel

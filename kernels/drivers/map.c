@@ -1,6 +1,7 @@
 /* The elementwise driver. */
 #include "kernels/drivers/map.h"
 
+#include "kernels/drivers/promote.h"
 #include "runtime/arithmetic.h"
 
 enum {
@@ -176,5 +177,29 @@ bool tn_map(const TnKernelContext *ctx, const TnMap *map, const TnTensor *out,
             return map_any(ctx, map, out, inputs, count);
     }
     map->loop(&work);
+    return true;
+}
+
+__attribute__((noinline)) static bool map_any_pair(const TnKernelContext *ctx, TnMapLoops loops,
+                                                   const TnTensor *a, const TnTensor *b,
+                                                   const TnTensor *out) {
+    TnDtype dtype = tn_common_dtype(a, b);
+    return tn_map(ctx, &TN_BYTEWISE_MAP(loops, ctx, dtype), out, TN_INPUTS(a, b));
+}
+
+bool tn_map_pair(const TnKernelContext *ctx, TnMapLoops loops, const TnTensor *a, const TnTensor *b,
+                 const TnTensor *out) {
+    TnDtype dtype = out->dtype;
+    int64_t length = flat_length(out);
+    if (a->dtype != dtype || b->dtype != dtype || a->is_number || length == 0 ||
+        length >= 2 * COSTLY_GRAIN || flat_length(a) != length || flat_length(b) != length)
+        return map_any_pair(ctx, loops, a, b, out);
+    TnMapWork work;
+    work.rows = 1;
+    work.cols = length;
+    work.tiles[0] = (TnTile){out->data, dtype, 1, 0};
+    work.tiles[1] = (TnTile){a->data, dtype, 1, 0};
+    work.tiles[2] = (TnTile){b->data, dtype, 1, 0};
+    TN_BYTEWISE_MAP(loops, ctx, dtype).loop(&work);
     return true;
 }

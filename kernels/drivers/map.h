@@ -46,4 +46,8 @@ void tn_store_operand(TnScalar scalar, TnDtype dtype, void *element);
 bool tn_map(const TnKernelContext *ctx, const TnMap *map, const TnTensor *out,
             const TnTensor *const *inputs, int count);
 
+/* tn_map() of TN_BYTEWISE_MAP, in the dtype that two inputs promote to. Small calls cost less. */
+bool tn_map_pair(const TnKernelContext *ctx, TnMapLoops loops, const TnTensor *a, const TnTensor *b,
+                 const TnTensor *out);
+
 #endif

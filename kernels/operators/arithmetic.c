@@ -53,8 +53,9 @@ bool tn_sub_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
            (is_one(alpha) || check_alpha(ctx, alpha, true, plan->outs->dtype));
 }
 
-static bool add_scaled(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
-                       TnScalar alpha, TnTensor *out) {
+__attribute__((noinline)) static bool add_scaled(TnKernelContext *ctx, const TnTensor *self,
+                                                 const TnTensor *other, TnScalar alpha,
+                                                 TnTensor *out) {
     TnDtype dtype = tn_common_dtype(self, other);
     TnMap map = TN_BYTEWISE_MAP(map_add_scaled_loops, ctx, dtype);
     alpha = tn_scalar_as(alpha, dtype);
@@ -66,24 +67,23 @@ static bool add_scaled(TnKernelContext *ctx, const TnTensor *self, const TnTenso
     return tn_map(ctx, &map, out, TN_INPUTS(self, other));
 }
 
-static bool is_plain(TnDtype dtype) {
-    return (TN_INTEGER_DTYPES | TN_FLOAT_DTYPES) >> dtype & 1;
+/* Whether neither is bool or complex. */
+static bool are_numeric(const TnTensor *a, const TnTensor *b) {
+    return !((TN_ONLY(a->dtype) | TN_ONLY(b->dtype)) & (TN_ONLY(TN_BOOL) | TN_COMPLEX_DTYPES));
 }
 
 bool tn_add_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                    TnScalar alpha, TnTensor *out) {
-    TnDtype dtype = tn_common_dtype(self, other);
-    if (!is_one(alpha) || !is_plain(dtype))
-        return add_scaled(ctx, self, other, alpha, out);
-    return tn_map(ctx, &TN_BYTEWISE_MAP(map_add_loops, ctx, dtype), out, TN_INPUTS(self, other));
+    if (is_one(alpha) && are_numeric(self, other))
+        return tn_map_pair(ctx, map_add_loops, self, other, out);
+    return add_scaled(ctx, self, other, alpha, out);
 }
 
 bool tn_sub_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                    TnScalar alpha, TnTensor *out) {
-    TnDtype dtype = tn_common_dtype(self, other);
-    if (!is_one(alpha) || !is_plain(dtype))
-        return add_scaled(ctx, self, other, negated(alpha), out);
-    return tn_map(ctx, &TN_BYTEWISE_MAP(map_sub_loops, ctx, dtype), out, TN_INPUTS(self, other));
+    if (is_one(alpha) && are_numeric(self, other))
+        return tn_map_pair(ctx, map_sub_loops, self, other, out);
+    return add_scaled(ctx, self, other, negated(alpha), out);
 }
 
 bool tn_add_scalar_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar other,
@@ -119,9 +119,9 @@ bool tn_mul_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *o
     TnDtype dtype = tn_common_dtype(self, other);
     if (tn_is_half(dtype) && tn_numel(other) == 1)
         return scale_halves(ctx, map_mul_constant_loops, dtype, self, other, out);
-    TnMap map = tn_is_complex(dtype) ? TN_MAP(map_complex_mul_loops, ctx, dtype)
-                                     : TN_BYTEWISE_MAP(map_mul_loops, ctx, dtype);
-    return tn_map(ctx, &map, out, TN_INPUTS(self, other));
+    if (tn_is_complex(dtype))
+        return tn_map(ctx, &TN_MAP(map_complex_mul_loops, ctx, dtype), out, TN_INPUTS(self, other));
+    return tn_map_pair(ctx, map_mul_loops, self, other, out);
 }
 
 bool tn_div_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {

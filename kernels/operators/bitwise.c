@@ -43,14 +43,9 @@ bool tn_bitwise_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     return tn_plan_promoted(ctx, args, 2, TN_INTEGER_DTYPES | TN_ONLY(TN_BOOL), plan);
 }
 
-static bool combine(TnKernelContext *ctx, TnMapLoops loops, const TnTensor *self,
-                    const TnTensor *other, TnTensor *out) {
-    return combine_as(ctx, loops, tn_common_dtype(self, other), self, other, out);
-}
-
 bool tn_bitwise_and_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                            TnTensor *out) {
-    return combine(ctx, map_and_loops, self, other, out);
+    return tn_map_pair(ctx, map_and_loops, self, other, out);
 }
 
 bool tn_bitwise_and_scalar_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar other,
@@ -60,7 +55,7 @@ bool tn_bitwise_and_scalar_kernel(TnKernelContext *ctx, const TnTensor *self, Tn
 
 bool tn_bitwise_or_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                           TnTensor *out) {
-    return combine(ctx, map_or_loops, self, other, out);
+    return tn_map_pair(ctx, map_or_loops, self, other, out);
 }
 
 bool tn_bitwise_or_scalar_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar other,
@@ -70,7 +65,7 @@ bool tn_bitwise_or_scalar_kernel(TnKernelContext *ctx, const TnTensor *self, TnS
 
 bool tn_bitwise_xor_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                            TnTensor *out) {
-    return combine(ctx, map_xor_loops, self, other, out);
+    return tn_map_pair(ctx, map_xor_loops, self, other, out);
 }
 
 bool tn_bitwise_xor_scalar_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar other,
@@ -89,7 +84,7 @@ bool tn_shift_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 
 bool tn_left_shift_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                           TnTensor *out) {
-    return combine(ctx, map_shift_left_loops, self, other, out);
+    return tn_map_pair(ctx, map_shift_left_loops, self, other, out);
 }
 
 bool tn_right_shift_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,

@@ -16,20 +16,14 @@ bool tn_extremum_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) 
     return tn_plan_promoted(ctx, args, 2, TN_REAL_DTYPES, plan);
 }
 
-static bool pick(TnKernelContext *ctx, TnMapLoops loops, const TnTensor *self,
-                 const TnTensor *other, TnTensor *out) {
-    TnDtype dtype = tn_common_dtype(self, other);
-    return tn_map(ctx, &TN_BYTEWISE_MAP(loops, ctx, dtype), out, TN_INPUTS(self, other));
-}
-
 bool tn_maximum_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                        TnTensor *out) {
-    return pick(ctx, map_maximum_loops, self, other, out);
+    return tn_map_pair(ctx, map_maximum_loops, self, other, out);
 }
 
 bool tn_minimum_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *other,
                        TnTensor *out) {
-    return pick(ctx, map_minimum_loops, self, other, out);
+    return tn_map_pair(ctx, map_minimum_loops, self, other, out);
 }
 
 static bool check_some_bound(TnKernelContext *ctx, const TnValue *args) {

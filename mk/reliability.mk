@@ -1,6 +1,6 @@
 # Sanitizers, fuzzing and coverage. Each has a build of its own under build/.
 
-.PHONY: check-isas check-sanitizers check-threads fuzz fuzzers coverage
+.PHONY: check-isas check-sanitizers check-threads check-huge fuzz fuzzers coverage
 
 check-isas: $(BUILD)/tests/check all ## run the C tests on each instruction set that this machine has
 	@for isa in $(ISAS); do TENON_ISA=$$isa $(MAKE) test || exit; done
@@ -8,10 +8,15 @@ check-isas: $(BUILD)/tests/check all ## run the C tests on each instruction set 
 check-sanitizers: ## the same under AddressSanitizer and UndefinedBehaviorSanitizer
 	@$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS=-O1 check-isas
 
-# pthreadpool's own synchronisation is invisible to ThreadSanitizer; runtime/pool.c describes it.
 check-threads: ## run the tests of concurrency under ThreadSanitizer
 	@$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS=-O1 ISAS=baseline EMULATOR='setarch -R' \
 		SUITE=reliability/threads test
+
+check-huge: $(BUILD)/tests/huge ## try tensors of over 2^31 elements, in 5 GB of memory
+	$<
+
+$(BUILD)/tests/huge: $(call objects,tests/standalone/huge.c) $(BUILD)/libtenon.a
+	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
 
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_LIMIT ?= -max_total_time=1200

@@ -43,7 +43,9 @@ TN_CPPFLAGS := -Iinclude -I$(BUILD)/include -I. -D_DEFAULT_SOURCE \
 TN_CFLAGS := -std=c11 $(WARNINGS) $(PIC) -fvisibility=hidden -fno-semantic-interposition \
 	-ffunction-sections -fdata-sections -fno-strict-aliasing -ffp-contract=off -fno-math-errno \
 	-fno-trapping-math $(if $(SANITIZE),-g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
-LOOP_CFLAGS := $(if $(filter -O2,$(CFLAGS)),-O3)
+# Beside vector loops, the baseline's serve only very old CPUs, and are built for size.
+ISA_LEVEL_baseline := $(if $(word 2,$(ISAS)),-Os)
+loop_level = $(if $(filter -O2,$(CFLAGS)),$(or $(ISA_LEVEL_$(1)),-O3))
 TN_LDLIBS := $(if $(filter 1,$(PTHREADPOOL)),-lpthreadpool) $(if $(filter 1,$(SLEEF)),-lsleef) -lm
 COMPILE = $(CC) $(TN_CPPFLAGS) $(CPPFLAGS) $(TN_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(TN_CFLAGS) $(CFLAGS) -Wl,--gc-sections $(LDFLAGS)
@@ -118,7 +120,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(OPS_HEADER)
 
 define loop_rule
 $(BUILD)/obj/%.$(1).$(2).o: %.c $(BUILD)/flags
-	$$(call show,CC) $$(COMPILE) $$(LOOP_CFLAGS) -DTN_ELEM_$(1) -DTN_TARGET_$(2) $(ISA_FLAGS_$(2)) \
+	$$(call show,CC) $$(COMPILE) $$(call loop_level,$(2)) -DTN_ELEM_$(1) -DTN_TARGET_$(2) $(ISA_FLAGS_$(2)) \
 		-MMD -MP -c $$< -o $$@
 endef
 $(foreach type,$(sort $(TYPES_number) $(TYPES_sized)), \

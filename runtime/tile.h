@@ -6,7 +6,7 @@
 #include "tenon/dtype.h"
 
 /* Elements in a block that drivers convert on the stack. Several fit in the first cache. */
-#ifdef __OPTIMIZE_SIZE__
+#if defined(__OPTIMIZE_SIZE__) && defined(TN_BASELINE_ONLY)
 #define TN_BLOCK 64
 #else
 #define TN_BLOCK 1024

@@ -17,7 +17,7 @@ enum { WIDEST_VECTOR = 16 };
 /* The radix of the next pass over `length`, or 0 if there is none small enough. */
 static int radix_of(int64_t length) {
     if (length % 4 == 0)
-        return 4;
+        return length % 8 == 0 && length % 32 != 16 ? 8 : 4;
     for (int radix = 2; radix <= TN_LARGEST_RADIX; radix++)
         if (length % radix == 0)
             return radix;

@@ -86,6 +86,8 @@ static bool read_sliding_axis(TnKernelContext *ctx, const TnSliding *sliding, in
 bool tn_sliding_pooling(TnKernelContext *ctx, TnWindowing *pooling, TnWindowKind kind,
                         const TnTensor *self, int axes, const TnSliding *sliding) {
     TN_TRY(begin_pooling(ctx, pooling, kind, self, axes, axes + 1));
+    TN_CHECK(ctx, kind == TN_WINDOW_MEAN || sliding->dilation.count,
+             "'dilation' must not be empty");
     TN_CHECK(ctx, !sliding->divisor || *sliding->divisor != 0, "'divisor_override' must not be 0");
     for (int i = 0; i < axes; i++) {
         TnAxis *axis = &pooling->axes[i];

@@ -4,7 +4,8 @@
 
 #include "kernels/drivers/window.h"
 
-/* A list of one item serves every axis. An empty stride is the kernel, and an empty dilation 1. */
+/* A list of one item serves every axis. An empty stride is the kernel; averages have no dilation.
+ */
 typedef struct TnSliding {
     TnIntList kernel, stride, padding, dilation;
     bool ceil_mode, counts_padding;

@@ -17,7 +17,7 @@ TN_NUMBER_LOOPS(const TnWindowLoops, window);
 enum { DEPTH, HEIGHT, WIDTH };
 
 enum {
-    BLOCK_ELEMENTS = 4 * TN_BLOCK,
+    BLOCK_BYTES = 16 * TN_BLOCK,
     SHORT_PIXEL = 8,                 /* shorter ones are transposed */
     TRANSPOSED_ROWS = TN_BLOCK / 64, /* in multiples of this many rows */
     SMALL_PLANE = TN_BLOCK / 4,      /* and smaller ones are transposed whole */
@@ -101,13 +101,15 @@ static int64_t rows_per_block(const Job *job, int threads) {
     int64_t row = tn_max(axes[WIDTH].in_size, axes[WIDTH].out_size) * job->pixel;
     if (job->dtype != job->compute || axes[DEPTH].rule)
         row = times(row, tn_ceil_div(axes[HEIGHT].in_size, axes[HEIGHT].out_size));
-    int64_t rows = tn_max(BLOCK_ELEMENTS / row, 1);
+    int64_t rows = tn_max(BLOCK_BYTES / (int64_t)tn_dtype_size(job->compute) / row, 1);
     if (threads > 1)
         rows = tn_min(
             rows, tn_ceil_div(job->planes * axes[DEPTH].out_size * axes[HEIGHT].out_size, threads));
     if (job->transposes_planes)
         return 4 * TRANSPOSED_ROWS * axes[DEPTH].out_size * axes[HEIGHT].out_size;
-    return job->transposes_rows ? tn_round_up(rows, TRANSPOSED_ROWS) : rows;
+    return job->transposes_rows
+               ? tn_round_up(rows, TRANSPOSED_ROWS * (job->compute == TN_UINT8 ? 4 : 1))
+               : rows;
 }
 
 static void choose_blocks(Job *job, int threads) {
@@ -147,10 +149,10 @@ static void describe(Job *job, const TnKernelContext *ctx, const TnWindowing *wi
         else
             job->axes[i] = untouched(size);
     }
-    job->transposes_planes = job->pixel < SHORT_PIXEL && job->planes >= TRANSPOSED_ROWS &&
+    bool is_short = job->pixel < (job->compute == TN_UINT8 ? 4 : 1) * SHORT_PIXEL;
+    job->transposes_planes = is_short && job->planes >= TRANSPOSED_ROWS &&
                              tn_max(plane_size(job, false), plane_size(job, true)) <= SMALL_PLANE;
-    job->transposes_rows =
-        !job->transposes_planes && job->pixel < SHORT_PIXEL && job->last_axis == WIDTH;
+    job->transposes_rows = !job->transposes_planes && is_short && job->last_axis == WIDTH;
     choose_blocks(job, tn_thread_count(ctx));
 }
 
@@ -168,8 +170,7 @@ TnShape tn_windowed_shape(const TnWindowing *windowing, const TnTensor *input) {
 /* Bytes are rounded after each axis, so they follow PyTorch's order: first the width alone. */
 static bool split_for_bytes(const TnWindowing *windowing, const TnTensor *input,
                             TnImageLayout layout, TnWindowing halves[2], TnTensor *between) {
-    if (windowing->kind != TN_WINDOW_WEIGHTED || windowing->compute != TN_INT32 ||
-        !windowing->axes[0].rule || !windowing->axes[1].rule)
+    if (windowing->compute != TN_UINT8 || !windowing->axes[0].rule || !windowing->axes[1].rule)
         return false;
     halves[0] = halves[1] = *windowing;
     halves[0].axes[0] = untouched(windowing->axes[0].in_size);
@@ -229,6 +230,10 @@ static int to_fixed_point(double *weights, int64_t count) {
     return bits;
 }
 
+static TnDtype weight_dtype(const Job *job) {
+    return job->compute == TN_UINT8 ? TN_INT32 : job->compute;
+}
+
 static bool tabulate(TnKernelContext *ctx, const Job *job, const TnAxis *axis, Table *table) {
     int64_t taps = taps_of(axis), count = times(axis->out_size, taps);
     TnWindow *windows = tn_scratch(ctx, tn_saturating_bytes(axis->out_size, sizeof *windows));
@@ -242,9 +247,9 @@ static bool tabulate(TnKernelContext *ctx, const Job *job, const TnAxis *axis, T
         windows[i] = axis->rule(axis, i, weights ? weights + i * taps : NULL);
     *table = (Table){windows};
     if (weights) {
-        table->fraction_bits = job->compute == TN_INT32 ? to_fixed_point(weights, count) : 0;
+        table->fraction_bits = job->compute == TN_UINT8 ? to_fixed_point(weights, count) : 0;
         table->weights = (const char *)(weights + count);
-        tn_cast(ctx->isa, weights + count, job->compute, weights, TN_FLOAT64, count);
+        tn_cast(ctx->isa, weights + count, weight_dtype(job), weights, TN_FLOAT64, count);
     }
     return true;
 }
@@ -301,7 +306,8 @@ static void run_pass(const Job *job, Stage *stage, int axis, Range outputs, TnWi
     pass->step = job->axes[axis].step;
     if (table->weights) {
         pass->taps = taps_of(&job->axes[axis]);
-        pass->weights = table->weights + outputs.begin * pass->taps * tn_dtype_size(job->compute);
+        pass->weights =
+            table->weights + outputs.begin * pass->taps * tn_dtype_size(weight_dtype(job));
         pass->fraction_bits = table->fraction_bits;
     }
     pass->unit = 1;

@@ -33,7 +33,7 @@ struct TnAxis {
 
 typedef struct TnWindowing {
     TnWindowKind kind;
-    TnDtype compute; /* float32, float64, int32 or int64 */
+    TnDtype compute; /* a compute type that the kind has a loop for */
     int axis_count;
     TnAxis axes[TN_MAX_AXES]; /* of the last dimensions */
 } TnWindowing;

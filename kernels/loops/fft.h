@@ -21,7 +21,7 @@ typedef struct TnComplexRows {
 typedef struct TnFftPass {
     TnComplexRows to, from, roots;
     int64_t count, width, root_step;
-    int radix; /* 4, or a prime */
+    int radix; /* 4, 8 or a prime */
 } TnFftPass;
 
 typedef struct TnFftLoops {
@@ -38,6 +38,9 @@ typedef struct TnFftLoops {
      */
     void (*untangle)(TnComplexRows to, TnComplexRows from, TnComplexRows roots, int64_t half,
                      int64_t width, bool inverse, double factor);
+
+    /* Writes rows of complex numbers, `stride` real numbers apart. */
+    void (*interleave)(void *to, int64_t stride, TnComplexRows from, int64_t rows, int64_t width);
 
     /* The first `count` powers of exp(-2 pi i / n). */
     void (*roots)(TnComplexRows to, int64_t n, int64_t count);

@@ -8,16 +8,19 @@
 typedef struct TnQuantizing {
     int32_t lowest, highest;
     bool rounds_last; /* after the zero point is added, which decides ties differently */
-    /* For sums: of the two terms, and then of the result. */
+    /* For sums: of the two terms, and then of the result, whose scale is inverted. */
     double scales[3], zero_points[3];
 } TnQuantizing;
 
 typedef struct TnQuantizeLoops {
-    TnMapLoop *quantize;   /* int32 of value, inverse scale and zero point */
-    TnMapLoop *dequantize; /* of integer, scale and zero point */
+    /* From value, inverse scale and zero point to int32, or to a dtype of one byte. */
+    TnMapLoop *quantize;
 
-    /* The rest are for float32 alone. */
-    TnMapLoop *add; /* int32 of two integers */
+    /* From code, scale and zero point. Codes are floats; float32 also takes them as bytes. */
+    TnMapLoop *dequantize;
+
+    /* The rest are for float32 alone. This takes bytes to bytes, or floats to int32. */
+    TnMapLoop *add;
 
     /* Widens `range`, the least and the greatest, to hold `count` values. NaN spreads to both. */
     void (*extend_range)(float range[2], const void *values, size_t count);

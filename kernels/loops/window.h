@@ -11,10 +11,10 @@ typedef struct TnWindow {
 } TnWindow;
 
 typedef enum TnWindowKind {
-    TN_WINDOW_MEAN,     /* integers are summed but not divided */
-    TN_WINDOW_WEIGHTED, /* int32 weights are fixed-point, and the result is clamped to a byte */
-    TN_WINDOW_MAX,
-    TN_WINDOW_ARGMAX, /* the first largest element, or the last NaN, and its position */
+    TN_WINDOW_MEAN,     /* of floats; int64 is summed but not divided */
+    TN_WINDOW_WEIGHTED, /* of floats; uint8 has fixed-point int32 weights, and is clamped */
+    TN_WINDOW_MAX,      /* of all but uint8 */
+    TN_WINDOW_ARGMAX,   /* the same, with the position of the first largest or of the last NaN */
     TN_WINDOW_KINDS
 } TnWindowKind;
 
@@ -43,7 +43,6 @@ typedef struct TnWindowPass {
     int64_t least_integer; /* the maximum of an empty window */
 } TnWindowPass;
 
-/* Bytes are widened first, so there are no loops for uint8. */
 typedef struct TnWindowLoops {
     void (*combine[TN_WINDOW_KINDS])(const TnWindowPass *pass);
 } TnWindowLoops;

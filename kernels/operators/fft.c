@@ -13,7 +13,8 @@
 #include "tenon/ops.h"
 
 enum {
-    GROUP_WIDTH = TN_BLOCK / 64, /* signals that are transformed together, or a multiple */
+    GROUP_BYTES =
+        TN_BLOCK > 64 ? 64 : 16, /* in a row of the signals that go together, or a multiple */
     FEWEST_TOGETHER = 8,
     LONGEST_TOGETHER = 2048, /* longer ones would leave the cache, so they go alone */
     GRAIN_ELEMENTS = 8 * 1024
@@ -47,8 +48,9 @@ static Sweep describe(TnIsa isa, Direction direction, TnIntList sizes, TnDtype d
     bool alone = complex_length >= 64 && (signals < FEWEST_TOGETHER ||
                                           (sweep.inner == 1 && complex_length > LONGEST_TOGETHER));
     sweep.fft = tn_describe_fft(isa, tn_real_dtype(dtype), complex_length, alone);
-    int64_t width = GROUP_WIDTH * tn_max(TN_BLOCK / GROUP_WIDTH / sweep.fft.padded, 1);
-    sweep.width = alone ? 1 : tn_max(tn_min(width, signals), 1);
+    int64_t unit = GROUP_BYTES / (int64_t)tn_dtype_size(sweep.fft.dtype);
+    int64_t width = unit * tn_max(2 * TN_BLOCK / GROUP_BYTES / sweep.fft.padded, 1);
+    sweep.width = alone ? 1 : tn_max(signals < 2 * width ? signals : width, 1);
     /* The extra line keeps the parts from sharing cache sets. */
     int64_t rows = tn_max(sweep.fft.padded + 1, direction == FROM_REAL ? sweep.bins : 0);
     size_t size = tn_saturating_bytes(rows, (size_t)sweep.width * tn_dtype_size(sweep.fft.dtype));
@@ -106,6 +108,13 @@ static void transfer_parts(const Group *group, TnTile stored, int64_t gap, int64
 
 static void transfer_complex(const Group *group, TnTile stored, int64_t gap, int64_t rows,
                              bool stores) {
+    const TnFftLoops *loops = group->sweep->fft.loops;
+    bool in_one_row = group->width == 1 && stored.row_stride == 2;
+    if (stores && gap == 1 && (in_one_row || stored.col_stride == 2)) {
+        loops->interleave(stored.data, stored.row_stride, group->work[0], in_one_row ? 1 : rows,
+                          in_one_row ? rows : group->width);
+        return;
+    }
     if (group->width == 1 || stored.row_stride != 2 || gap != 1) {
         transfer_parts(group, stored, gap, rows, stores);
         return;

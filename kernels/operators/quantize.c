@@ -156,18 +156,42 @@ static TnDtype arithmetic_dtype(TnDtype a, TnDtype b) {
     return a == TN_FLOAT64 || b == TN_FLOAT64 ? TN_FLOAT64 : TN_FLOAT32;
 }
 
+static bool holds_bytes(const TnTensor *tensor) {
+    return tn_dtype_size(tensor->dtype) == 1;
+}
+
 static bool quantize(TnKernelContext *ctx, const TnTensor *input, const TnTensor *inverse_scales,
                      const TnTensor *zero_points, TnDtype dtype, TnQuantizing range,
                      TnTensor *out) {
-    TnMap map = {TN_PICK(quantize_loops, ctx->isa, dtype)->quantize, &range, dtype, TN_INT32};
+    TnMap map = {TN_PICK(quantize_loops, ctx->isa, dtype)->quantize, &range, dtype,
+                 holds_bytes(out) ? out->dtype : TN_INT32};
     return tn_map(ctx, &map, out, TN_INPUTS(input, inverse_scales, zero_points));
 }
 
+static void run_map_loop(void *argument, const TnTile *tiles, int64_t rows, int64_t cols,
+                         int worker) {
+    (void)worker;
+    const TnMap *map = argument;
+    map->loop(&(TnMapWork){rows, cols, map->constants, {tiles[0], tiles[1], tiles[2], tiles[3]}});
+}
+
+/* The parameters have the out's compute type. */
 static bool dequantize(TnKernelContext *ctx, const TnTensor *input, const TnTensor *scales,
                        const TnTensor *zero_points, TnTensor *out) {
-    TnDtype dtype = tn_compute_dtype(out->dtype);
+    enum { SHORT_ROW = 16 };
+    TnDtype dtype = scales->dtype;
     TnMap map = {TN_PICK(quantize_loops, ctx->isa, dtype)->dequantize, &(TnQuantizing){0}, dtype,
                  dtype};
+    if (holds_bytes(input) && out->dtype == TN_FLOAT32) {
+        /* Where the loop can take the rows as they are, the bytes need no cast of their own. */
+        TnWalk walk;
+        tn_walk_init(&walk, TN_INPUTS(out, input, scales, zero_points));
+        if (walk.sizes[0] >= SHORT_ROW && walk.operands[0].strides[0] == 1 &&
+            walk.operands[1].strides[0] == 1 && walk.operands[2].strides[0] <= 1) {
+            tn_walk_run(ctx, &walk, TN_GRAIN_BYTES / 2, run_map_loop, &map);
+            return true;
+        }
+    }
     return tn_map(ctx, &map, out, TN_INPUTS(input, scales, zero_points));
 }
 
@@ -233,8 +257,12 @@ bool tn_dequantize_per_tensor_kernel(TnKernelContext *ctx, const TnTensor *input
                                      int64_t zero_point, int64_t quant_min, int64_t quant_max,
                                      TnDtype dtype, TnDtype out_dtype, TnTensor *out) {
     (void)quant_min, (void)quant_max, (void)dtype, (void)out_dtype;
-    TnScalar factor = tn_float(scale), zero = tn_int(zero_point);
-    return dequantize(ctx, input, TN_NUMBER(factor), TN_NUMBER(zero), out);
+    TnDtype compute = tn_compute_dtype(out->dtype);
+    double elements[2];
+    tn_scalar_store(tn_float(scale), compute, &elements[0]);
+    tn_scalar_store(tn_int(zero_point), compute, &elements[1]);
+    return dequantize(ctx, input, &(TnTensor){&elements[0], compute},
+                      &(TnTensor){&elements[1], compute}, out);
 }
 
 bool tn_dequantize_per_tensor_tensor_kernel(TnKernelContext *ctx, const TnTensor *input,
@@ -271,9 +299,11 @@ bool tn_quantized_add_kernel(TnKernelContext *ctx, const TnTensor *a, double a_s
                              TnTensor *out) {
     (void)a_quant_min, (void)a_quant_max, (void)b_quant_min, (void)b_quant_max;
     TnQuantizing constants = {
-        (int32_t)out_quant_min, (int32_t)out_quant_max, .scales = {a_scale, b_scale, out_scale},
+        (int32_t)out_quant_min, (int32_t)out_quant_max, .scales = {a_scale, b_scale, 1 / out_scale},
         .zero_points = {(double)a_zero_point, (double)b_zero_point, (double)out_zero_point}};
     TnMap map = {TN_PICK(quantize_loops, ctx->isa, TN_FLOAT32)->add, &constants, TN_FLOAT32,
                  TN_INT32};
+    if (holds_bytes(out))
+        map.dtype = map.result = out->dtype;
     return tn_map(ctx, &map, out, TN_INPUTS(a, b));
 }

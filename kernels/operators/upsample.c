@@ -253,7 +253,7 @@ static TnWindowing interpolation(const TnTensor *input, const Target *target, Tn
                                  bool align_corners) {
     TnDtype compute = tn_is_float(input->dtype) ? tn_compute_dtype(input->dtype) : TN_FLOAT64;
     return (TnWindowing){TN_WINDOW_WEIGHTED,
-                         input->dtype == TN_UINT8 ? TN_INT32 : compute,
+                         input->dtype == TN_UINT8 ? TN_UINT8 : compute,
                          2,
                          {interpolated_axis(input, target, 0, rule, align_corners),
                           interpolated_axis(input, target, 1, rule, align_corners)}};

@@ -2,7 +2,7 @@
 #include "kernels/loops/fft.h"
 
 #include "runtime/arithmetic.h"
-#include "runtime/simd/vector.h"
+#include "runtime/simd/transpose.h"
 
 typedef struct Complex {
     Vec re, im;
@@ -58,61 +58,84 @@ TN_INLINE void odd_butterfly(Complex *y, const Complex *x, const Complex *roots,
     }
 }
 
+TN_INLINE void four_point_butterfly(Complex *y, Complex a, Complex b, Complex c, Complex d) {
+    Complex even_sum = plus(a, c), even_difference = minus(a, c);
+    Complex odd_sum = plus(b, d), odd_difference = times_minus_i(minus(b, d));
+    y[0] = plus(even_sum, odd_sum);
+    y[1] = plus(even_difference, odd_difference);
+    y[2] = minus(even_sum, odd_sum);
+    y[3] = minus(even_difference, odd_difference);
+}
+
+TN_INLINE void eight_point_butterfly(Complex *y, const Complex *x, const Complex *roots) {
+    Complex even[4], odd[4];
+    four_point_butterfly(even, x[0], x[2], x[4], x[6]);
+    four_point_butterfly(odd, x[1], x[3], x[5], x[7]);
+    odd[1] = times(odd[1], roots[1]);
+    odd[2] = times_minus_i(odd[2]);
+    odd[3] = times_minus_i(times(odd[3], roots[1]));
+    TN_UNROLL
+    for (int k = 0; k < 4; k++) {
+        y[k] = plus(even[k], odd[k]);
+        y[k + 4] = minus(even[k], odd[k]);
+    }
+}
+
 TN_INLINE void butterfly(Complex *y, const Complex *x, const Complex *roots, int radix) {
     if (radix == 2) {
         y[0] = plus(x[0], x[1]);
         y[1] = minus(x[0], x[1]);
     } else if (radix == 4) {
-        Complex even_sum = plus(x[0], x[2]), even_difference = minus(x[0], x[2]);
-        Complex odd_sum = plus(x[1], x[3]), odd_difference = times_minus_i(minus(x[1], x[3]));
-        y[0] = plus(even_sum, odd_sum);
-        y[1] = plus(even_difference, odd_difference);
-        y[2] = minus(even_sum, odd_sum);
-        y[3] = minus(even_difference, odd_difference);
+        four_point_butterfly(y, x[0], x[1], x[2], x[3]);
+    } else if (radix == 8) {
+        eight_point_butterfly(y, x, roots);
     } else {
         odd_butterfly(y, x, roots, radix);
     }
 }
 
-TN_INLINE void pass_vector(const TnFftPass *pass, const Complex *roots, const Complex *twiddles,
-                           int64_t row, int64_t col, int radix, size_t lanes) {
+/* The first row's twiddles are all 1, and a last pass has no other row. */
+TN_INLINE void pass_vector(const TnFftPass *pass, const Complex *roots, int64_t row, int64_t col,
+                           int radix, size_t lanes) {
     Complex x[TN_LARGEST_RADIX], y[TN_LARGEST_RADIX];
     for (int j = 0; j < radix; j++)
         x[j] = load(pass->from, (j * pass->count + row) * pass->width + col, lanes);
     butterfly(y, x, roots, radix);
+    for (int k = 1; k < radix && row > 0; k++)
+        y[k] = times(y[k], splat(pass->roots, k * row * pass->root_step));
     for (int k = 0; k < radix; k++)
-        store(pass->to, (row * radix + k) * pass->width + col,
-              k == 0 ? y[0] : times(y[k], twiddles[k]), lanes);
+        store(pass->to, (row * radix + k) * pass->width + col, y[k], lanes);
 }
 
-TN_INLINE void pass_of_radix(const TnFftPass *shared, int radix) {
+/* A row ends with a vector that overlaps the one before. */
+TN_INLINE void pass_of_radix(const TnFftPass *shared, int radix, size_t lanes) {
     const TnFftPass pass = *shared; /* which no store can alias */
-    Complex roots[TN_LARGEST_RADIX], twiddles[TN_LARGEST_RADIX];
+    Complex roots[TN_LARGEST_RADIX];
     for (int k = 0; k < radix; k++)
         roots[k] = splat(pass.roots, k * pass.count * pass.root_step);
-    for (int64_t row = 0; row < pass.count; row++) {
-        for (int k = 1; k < radix; k++)
-            twiddles[k] = splat(pass.roots, k * row * pass.root_step);
-        int64_t col = 0;
-        for (; col + LANES <= pass.width; col += LANES)
-            pass_vector(&pass, roots, twiddles, row, col, radix, LANES);
-        if (col < pass.width)
-            pass_vector(&pass, roots, twiddles, row, col, radix, (size_t)pass.width % LANES);
-    }
+    for (int64_t row = 0; row < pass.count; row++)
+        for (int64_t col = 0; col < pass.width; col += LANES)
+            pass_vector(&pass, roots, row, tn_min(col, pass.width - (int64_t)lanes), radix, lanes);
+}
+
+/* One copy for any radix and width, which the compiler is told not to unroll. */
+__attribute__((cold)) static void general_pass(const TnFftPass *pass) {
+    if (pass->radix < 2 || pass->radix > TN_LARGEST_RADIX)
+        __builtin_unreachable();
+    pass_of_radix(pass, pass->radix, (size_t)tn_min(pass->width, LANES));
 }
 
 static void run_pass(const TnFftPass *pass) {
-    int radix = pass->radix;
-    if (radix < 2 || radix > TN_LARGEST_RADIX)
-        __builtin_unreachable();
-    switch (radix) {
-#ifndef TN_TARGET_baseline
-    case 2: pass_of_radix(pass, 2); break;
-    case 3: pass_of_radix(pass, 3); break;
-    case 4: pass_of_radix(pass, 4); break;
-    case 5: pass_of_radix(pass, 5); break;
+    switch (pass->width >= LANES ? pass->radix : 0) {
+#ifndef __OPTIMIZE_SIZE__
+    case 2: pass_of_radix(pass, 2, LANES); break;
+    case 3: pass_of_radix(pass, 3, LANES); break;
+    case 4: pass_of_radix(pass, 4, LANES); break;
+    case 5: pass_of_radix(pass, 5, LANES); break;
+    case 7: pass_of_radix(pass, 7, LANES); break;
+    case 8: pass_of_radix(pass, 8, LANES); break;
 #endif
-    default: pass_of_radix(pass, radix);
+    default: general_pass(pass);
     }
 }
 
@@ -173,6 +196,22 @@ static void untangle(TnComplexRows to, TnComplexRows from, TnComplexRows roots, 
     }
 }
 
+static void interleave(void *to, int64_t stride, TnComplexRows from, int64_t rows, int64_t width) {
+    for (int64_t row = 0; row < rows; row++) {
+        Elem *pairs = (Elem *)to + row * stride;
+        int64_t col = 0;
+        for (; col + LANES <= width; col += LANES) {
+            Complex z = load(from, row * width + col, LANES);
+            vec_store(pairs + 2 * col, vec_zip(z.re, z.im, 0));
+            vec_store(pairs + 2 * col + LANES, vec_zip(z.re, z.im, 1));
+        }
+        for (; col < width; col++) {
+            pairs[2 * col] = ((Elem *)from.re)[row * width + col];
+            pairs[2 * col + 1] = ((Elem *)from.im)[row * width + col];
+        }
+    }
+}
+
 /* Each root is a coarse one times a fine one, in float64, so that few sines are needed. */
 static void roots(TnComplexRows to, int64_t n, int64_t count) {
     enum { MOST_FINE = 256 };
@@ -203,4 +242,5 @@ static void select_items(TnComplexRows to, TnComplexRows from, int64_t n, int64_
     }
 }
 
-const TnFftLoops TN_LOOP(fft) = {run_pass, multiply, scale, untangle, roots, select_items};
+const TnFftLoops TN_LOOP(fft) = {run_pass,   multiply, scale,       untangle,
+                                 interleave, roots,    select_items};

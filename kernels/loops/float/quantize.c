@@ -1,95 +1,146 @@
 /* Quantizing and dequantizing. */
 #include "kernels/loops/quantize.h"
 
-#include "runtime/simd/vector.h"
+#include "runtime/simd/stored.h"
+#include "runtime/simd/words.h"
 
-typedef int32_t Words __attribute__((vector_size(4 * LANES)));
+/* Bytes in an element of the result and of each input, or 0 where there is no such input. */
+typedef struct Sizes {
+    int64_t result, inputs[3];
+} Sizes;
 
-/* One row of an input, which has one element if its step is 0. */
-typedef struct Row {
-    const Elem *at;
-    bool repeats;
-} Row;
+/* A TnQuantizing, ready for vectors. */
+typedef struct Constants {
+    Vec lowest, highest, scales[3], zero_points[3];
+    int32_t highest_word, byte_mask;
+    bool rounds_last;
+} Constants;
 
-typedef void Step(void *to, const Vec *inputs, const TnQuantizing *constants, size_t lanes);
+typedef Vec Step(const Vec *inputs, const Constants *constants);
 
-TN_INLINE void step_at(char *to, const Row *rows, int inputs, Vec *values, int64_t col,
-                       size_t lanes, const TnQuantizing *constants, Step step) {
-    TN_UNROLL
-    for (int i = 0; i < inputs; i++)
-        if (!rows[i].repeats)
-            values[i] = vec_load_upto(rows[i].at + col, lanes);
-    step(to, values, constants, lanes);
-}
-
-/* Unlike a formula's, these results need not be as wide as the inputs. */
-TN_INLINE void each_vector(const TnMapWork *work, int inputs, int64_t result_size, Step step) {
-    const TnQuantizing constants = *(const TnQuantizing *)work->constants;
-    const int64_t cols = work->cols;
-    for (int64_t row = 0; row < work->rows; row++) {
-        char *to = work->tiles[0].data + row * work->tiles[0].row_stride * result_size;
-        Row rows[3];
-        Vec values[3];
-        TN_UNROLL
-        for (int i = 0; i < inputs; i++) {
-            const TnTile *tile = &work->tiles[1 + i];
-            rows[i] = (Row){(const Elem *)tile->data + row * tile->row_stride, !tile->col_stride};
-            values[i] = vec_splat(*rows[i].at);
-        }
-        int64_t col = 0;
-        for (; col + LANES <= cols; col += LANES)
-            step_at(to + col * result_size, rows, inputs, values, col, LANES, &constants, step);
-        if (col < cols)
-            step_at(to + col * result_size, rows, inputs, values, col, (size_t)cols % LANES,
-                    &constants, step);
-    }
+TN_INLINE Vec load_input(const char *from, int64_t size, const Constants *constants, size_t lanes) {
+    if (size > 1)
+        return vec_load_upto((const Elem *)from, lanes);
+    return __builtin_convertvector(words_load_bytes(from, lanes) & constants->byte_mask, Vec);
 }
 
 /* NaN gives the lowest. Float32 cannot hold the highest int32, so that is put in afterwards. */
-TN_INLINE void quantize_step(void *to, const Vec *inputs, const TnQuantizing *constants,
-                             size_t lanes) {
+TN_INLINE void store_codes(char *to, Vec whole, int64_t size, const Constants *constants,
+                           size_t lanes) {
+    whole = vec_max(whole, constants->lowest);
+    if (size == 1) {
+        words_store_bytes(to, __builtin_convertvector(vec_min(whole, constants->highest), Words),
+                          lanes);
+        return;
+    }
+    Mask fits = whole < constants->highest;
+    Words words = __builtin_convertvector((Vec)((Mask)whole & fits), Words) |
+                  (~__builtin_convertvector(fits, Words) & constants->highest_word);
+    memcpy(to, &words, lanes * sizeof(int32_t));
+}
+
+TN_INLINE Vec quantized(const Vec *inputs, const Constants *constants) {
     Vec scaled = inputs[0] * inputs[1];
-    Vec whole =
-        constants->rounds_last ? vec_round(scaled + inputs[2]) : vec_round(scaled) + inputs[2];
-    whole = vec_max(whole, vec_splat((Elem)constants->lowest));
-    Mask fits = whole < (Elem)constants->highest;
-    Words below = __builtin_convertvector(fits, Words);
-    Words words = __builtin_convertvector((Vec)((Mask)whole & fits), Words);
-    words |= ~below & constants->highest;
-    if (ELEM_IS_FLOAT32) {
-        Vec same = {0};
-        memcpy(&same, &words, sizeof words);
-        vec_store_upto(to, same, lanes);
-    } else {
-        memcpy(to, &words, lanes * sizeof(int32_t));
+    return constants->rounds_last ? vec_round(scaled + inputs[2]) : vec_round(scaled) + inputs[2];
+}
+
+TN_INLINE Vec dequantized(const Vec *inputs, const Constants *constants) {
+    (void)constants;
+    return (inputs[0] - inputs[2]) * inputs[1];
+}
+
+TN_INLINE Vec added(const Vec *inputs, const Constants *constants) {
+    const Vec *scales = constants->scales, *zero_points = constants->zero_points;
+    Vec sum = (inputs[0] - zero_points[0]) * scales[0] + (inputs[1] - zero_points[1]) * scales[1];
+    return vec_round(sum * scales[2]) + zero_points[2];
+}
+
+/* An input that stays the same along a row is read from a vector of copies, with a step of 0. */
+typedef struct Cursor {
+    char *result;
+    const char *inputs[3];
+    int64_t steps[3];
+} Cursor;
+
+TN_INLINE void take_step(Cursor *at, const Constants *constants, size_t lanes, Sizes sizes,
+                         Step step) {
+    Vec values[3] = {0};
+    TN_UNROLL
+    for (int i = 0; i < 3; i++) {
+        if (sizes.inputs[i])
+            values[i] = load_input(at->inputs[i], sizes.inputs[i], constants, lanes);
+        at->inputs[i] += at->steps[i];
+    }
+    if (step == dequantized)
+        vec_store_upto((Elem *)at->result, step(values, constants), lanes);
+    else
+        store_codes(at->result, step(values, constants), sizes.result, constants, lanes);
+    at->result += LANES * sizes.result;
+}
+
+TN_INLINE Constants constants_of(const TnMapWork *work) {
+    const TnQuantizing *given = work->constants;
+    Constants constants = {vec_splat((Elem)given->lowest), vec_splat((Elem)given->highest),
+                           .highest_word = given->highest,
+                           .byte_mask = work->tiles[1].dtype == TN_UINT8 ? UINT8_MAX : -1,
+                           .rounds_last = given->rounds_last};
+    TN_UNROLL
+    for (int i = 0; i < 3; i++) {
+        constants.scales[i] = vec_splat((Elem)given->scales[i]);
+        constants.zero_points[i] = vec_splat((Elem)given->zero_points[i]);
+    }
+    return constants;
+}
+
+/* Unlike a formula's, these operands differ in width. */
+TN_INLINE void each_vector(const TnMapWork *work, Sizes sizes, Step step) {
+    const Constants constants = constants_of(work);
+    for (int64_t row = 0; row < work->rows; row++) {
+        Cursor at = {work->tiles[0].data + row * work->tiles[0].row_stride * sizes.result};
+        Bits copies[3];
+        TN_UNROLL
+        for (int i = 0; i < 3; i++) {
+            const TnTile *tile = &work->tiles[sizes.inputs[i] ? 1 + i : 1];
+            at.inputs[i] = tile->data + row * tile->row_stride * sizes.inputs[i];
+            at.steps[i] = LANES * sizes.inputs[i] * tile->col_stride;
+            if (sizes.inputs[i] && !tile->col_stride) {
+                copies[i] = vec_repeat_bytes(at.inputs[i], (size_t)sizes.inputs[i]);
+                at.inputs[i] = (const char *)&copies[i];
+            }
+        }
+        size_t left = (size_t)work->cols;
+        for (; left >= LANES; left -= LANES)
+            take_step(&at, &constants, LANES, sizes, step);
+        if (left)
+            take_step(&at, &constants, left, sizes, step);
     }
 }
 
-TN_INLINE void dequantize_step(void *to, const Vec *inputs, const TnQuantizing *constants,
-                               size_t lanes) {
-    (void)constants;
-    vec_store_upto(to, (inputs[0] - inputs[2]) * inputs[1], lanes);
-}
-
-TN_INLINE void add_step(void *to, const Vec *inputs, const TnQuantizing *constants, size_t lanes) {
-    const double *scales = constants->scales, *zero_points = constants->zero_points;
-    Vec sum = (inputs[0] - (Elem)zero_points[0]) * (Elem)scales[0] +
-              (inputs[1] - (Elem)zero_points[1]) * (Elem)scales[1];
-    Vec result[] = {sum, vec_splat((Elem)(1 / scales[2])), vec_splat((Elem)zero_points[2])};
-    quantize_step(to, result, constants, lanes);
+static bool holds_bytes(const TnTile *tile) {
+    return tn_dtype_size(tile->dtype) == 1;
 }
 
 static void quantize(const TnMapWork *work) {
-    each_vector(work, 3, sizeof(int32_t), quantize_step);
+    if (holds_bytes(&work->tiles[0]))
+        each_vector(work, (Sizes){1, {ELEM_BYTES, ELEM_BYTES, ELEM_BYTES}}, quantized);
+    else
+        each_vector(work, (Sizes){sizeof(int32_t), {ELEM_BYTES, ELEM_BYTES, ELEM_BYTES}},
+                    quantized);
 }
 
 static void dequantize(const TnMapWork *work) {
-    each_vector(work, 3, sizeof(Elem), dequantize_step);
+    if (ELEM_IS_FLOAT32 && holds_bytes(&work->tiles[1]))
+        each_vector(work, (Sizes){ELEM_BYTES, {1, ELEM_BYTES, ELEM_BYTES}}, dequantized);
+    else
+        each_vector(work, (Sizes){ELEM_BYTES, {ELEM_BYTES, ELEM_BYTES, ELEM_BYTES}}, dequantized);
 }
 
 #if ELEM_IS_FLOAT32
 static void add(const TnMapWork *work) {
-    each_vector(work, 2, sizeof(int32_t), add_step);
+    if (holds_bytes(&work->tiles[0]))
+        each_vector(work, (Sizes){1, {1, 1}}, added);
+    else
+        each_vector(work, (Sizes){sizeof(int32_t), {ELEM_BYTES, ELEM_BYTES}}, added);
 }
 
 static void extend_range(float range[2], const void *values, size_t count) {

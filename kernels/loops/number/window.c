@@ -5,15 +5,17 @@
 #include "runtime/simd/vector.h"
 #include "tenon/allocator.h"
 
-#ifdef TN_ELEM_u8
-const TnWindowLoops TN_LOOP(window) = {{NULL}};
-#else
-
-/* Vectors that share one trip through a window's taps. */
-#if !defined(TN_TARGET_baseline) && !defined(TN_ELEM_i64)
+/* Vectors that share one trip through a window's taps. Bytes make four sums of each already. */
+#if !defined(TN_TARGET_baseline) && !defined(TN_ELEM_i64) && !defined(TN_ELEM_u8)
 enum { GROUP = 4 };
 #else
 enum { GROUP = 1 };
+#endif
+
+#ifdef TN_ELEM_u8
+typedef int32_t Weight;
+#else
+typedef Elem Weight;
 #endif
 
 /* One window's part of a few columns. */
@@ -22,7 +24,7 @@ typedef struct Strip {
     int64_t tap_stride;
     int64_t last; /* how far the last vector is from the first; it may overlap the others */
     TnWindow window;
-    const Elem *weights;
+    const Weight *weights;
 } Strip;
 
 /* Makes `vectors` results of `lanes` elements each. */
@@ -54,16 +56,32 @@ TN_INLINE void mean_strip(const TnWindowPass *pass, Strip strip, int vectors, si
         store_result(pass->to, strip, i, sums[i] / divisor, lanes);
 }
 
-TN_INLINE Vec finish_weighted(Vec sum, int fraction_bits) {
-#ifdef TN_ELEM_i32
-    Vec rounded = (sum + (1 << fraction_bits >> 1)) >> fraction_bits;
-    return vec_min(vec_max(rounded, vec_splat(0)), vec_splat(UINT8_MAX));
-#else
-    (void)fraction_bits;
-    return sum;
-#endif
+#ifdef TN_ELEM_u8
+typedef int32_t Sums __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t Quads __attribute__((vector_size(VECTOR_BYTES)));
+
+TN_INLINE Quads clamped_to_byte(Sums sums) {
+    sums &= ~(sums >> 31);
+    return (Quads)(sums | (UINT8_MAX - sums) >> 31) & UINT8_MAX;
 }
 
+/* The four bytes of each 32-bit lane are summed apart, so no lane has to move. */
+TN_INLINE void weighted_strip(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes) {
+    (void)vectors;
+    Sums half = (Sums){0} + (1 << pass->fraction_bits >> 1), sums[4] = {half, half, half, half};
+    for (int64_t tap = 0; tap < strip.window.count; tap++) {
+        Quads bytes = (Quads)load_tap(pass->from, strip, tap, 0, lanes);
+        TN_UNROLL
+        for (int i = 0; i < 4; i++)
+            sums[i] += (Sums)(bytes >> 8 * i & UINT8_MAX) * strip.weights[tap];
+    }
+    Quads result = {0};
+    TN_UNROLL
+    for (int i = 0; i < 4; i++)
+        result |= clamped_to_byte(sums[i] >> pass->fraction_bits) << 8 * i;
+    store_result(pass->to, strip, 0, (Vec)result, lanes);
+}
+#else
 TN_INLINE void weighted_strip(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes) {
     Vec sums[GROUP] = {0};
     for (int64_t tap = 0; tap < strip.window.count; tap++) {
@@ -74,8 +92,9 @@ TN_INLINE void weighted_strip(const TnWindowPass *pass, Strip strip, int vectors
     }
     TN_UNROLL
     for (int i = 0; i < vectors; i++)
-        store_result(pass->to, strip, i, finish_weighted(sums[i], pass->fraction_bits), lanes);
+        store_result(pass->to, strip, i, sums[i], lanes);
 }
+#endif
 
 TN_INLINE Vec least_value(const TnWindowPass *pass) {
     return vec_splat(ELEM_IS_FLOAT ? ELEM_LOWEST : (Elem)pass->least_integer);
@@ -109,7 +128,7 @@ TN_INLINE Mask wins(Vec value, Mask position, Vec best, Mask best_position, bool
 
 TN_INLINE void argmax_strip(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes,
                             bool carried) {
-    Bits own = (Bits){0} + (ElemBits)strip.window.first * (ElemBits)pass->unit;
+    Bits own = (Bits){0} + (ElemBits)(strip.window.first * pass->unit);
     bool empty = strip.window.count == 0;
     Vec best[GROUP], positions[GROUP];
     TN_UNROLL
@@ -120,7 +139,7 @@ TN_INLINE void argmax_strip(const TnWindowPass *pass, Strip strip, int vectors, 
             positions[i] = (Vec)(own + (Bits)load_tap(pass->from_positions, strip, 0, i, lanes));
     }
     for (int64_t tap = 1; tap < strip.window.count; tap++) {
-        own += (ElemBits)pass->step * (ElemBits)pass->unit;
+        own += (ElemBits)(pass->step * pass->unit);
         TN_UNROLL
         for (int i = 0; i < vectors; i++) {
             Vec value = load_tap(pass->from, strip, tap, i, lanes);
@@ -148,64 +167,81 @@ TN_INLINE void later_argmax_strip(const TnWindowPass *pass, Strip strip, int vec
     argmax_strip(pass, strip, vectors, lanes, true);
 }
 
-TN_INLINE void combine_at(const TnWindowPass *pass, Strip strip, int64_t column, int vectors,
-                          size_t lanes, Combine combine) {
-    strip.from += column;
-    strip.to += column;
-    const char *upcoming = pass->upcoming + strip.to * ELEM_BYTES * pass->upcoming_rate;
-    for (int64_t i = 0; i < vectors * VECTOR_BYTES * pass->upcoming_rate; i += TN_ALIGNMENT)
-        __builtin_prefetch(upcoming + i, 0, 2);
-    combine(pass, strip, vectors, lanes);
+/* Takes a strip through every window. Returns how far the prefetching has come. */
+TN_INLINE const char *combine_strip(const TnWindowPass *pass, Strip strip, const char *upcoming,
+                                    int vectors, size_t lanes, Combine combine) {
+    const int64_t start = strip.from - pass->origin * pass->row_stride;
+    const int64_t prefetched = (strip.last + (int64_t)lanes) * ELEM_BYTES * pass->upcoming_rate;
+    for (const TnWindow *window = pass->windows; window < pass->windows + pass->count; window++) {
+        for (int64_t i = 0; TN_UNLIKELY(i < prefetched); i += TN_ALIGNMENT)
+            __builtin_prefetch(upcoming + i, 0, 2);
+        upcoming += prefetched;
+        strip.window = *window;
+        strip.from = start + window->first * pass->row_stride;
+        combine(pass, strip, vectors, lanes);
+        strip.to += pass->length;
+        if (combine == weighted_strip)
+            strip.weights += pass->taps;
+    }
+    return upcoming;
 }
 
 /* A row ends with vectors that overlap earlier ones, which is cheaper than masking. */
-TN_INLINE void combine_row(const TnWindowPass *pass, Strip strip, Combine combine) {
-    int64_t column = 0, length = pass->length;
-    for (; GROUP > 1 && length - column > GROUP / 2 * LANES; column += GROUP * LANES) {
-        strip.last = tn_min(length - column, GROUP * LANES) - LANES;
-        combine_at(pass, strip, column, GROUP, LANES, combine);
-    }
-    strip.last = 0;
-    if (length < LANES)
-        combine_at(pass, strip, 0, 1, (size_t)length % LANES, combine);
-    else
-        for (; column < length; column += LANES)
-            combine_at(pass, strip, tn_min(column, length - LANES), 1, LANES, combine);
-}
-
-TN_INLINE void combine_windows(const TnWindowPass *shared, Combine combine, bool weighted) {
+TN_INLINE void combine_windows(const TnWindowPass *shared, Combine combine) {
     const TnWindowPass pass = *shared; /* which no store can alias */
-    Strip strip = {.tap_stride = pass.step * pass.row_stride};
+    const char *upcoming = pass.upcoming;
     for (int64_t outer = 0; outer < pass.outer; outer++) {
-        for (int64_t i = 0; i < pass.count; i++, strip.to += pass.length) {
-            strip.window = pass.windows[i];
-            strip.from =
-                outer * pass.outer_stride + (strip.window.first - pass.origin) * pass.row_stride;
-            if (weighted)
-                strip.weights = (const Elem *)pass.weights + i * pass.taps;
-            combine_row(&pass, strip, combine);
+        for (int64_t column = 0; column < pass.length;) {
+            int64_t left = pass.length - column,
+                    width = GROUP > 1 && left > GROUP / 2 * LANES ? GROUP * LANES : LANES;
+            int64_t at = tn_max(tn_min(column, pass.length - LANES), 0);
+            Strip strip = {outer * pass.outer_stride + at, outer * pass.count * pass.length + at,
+                           pass.step * pass.row_stride, .weights = pass.weights};
+            if (width > LANES) {
+                strip.last = tn_min(left, width) - LANES;
+                upcoming = combine_strip(&pass, strip, upcoming, GROUP, LANES, combine);
+            } else if (VECTOR_BYTES > 16 && pass.length >= LANES) {
+                upcoming = combine_strip(&pass, strip, upcoming, 1, LANES, combine);
+            } else {
+                upcoming = combine_strip(&pass, strip, upcoming, 1,
+                                         (size_t)tn_min(pass.length, LANES), combine);
+            }
+            column += width;
         }
     }
 }
 
+#if ELEM_IS_FLOAT || defined(TN_ELEM_i64)
 static void mean(const TnWindowPass *pass) {
-    combine_windows(pass, mean_strip, false);
+    combine_windows(pass, mean_strip);
 }
+#endif
 
+#if ELEM_IS_FLOAT || defined(TN_ELEM_u8)
 static void weighted(const TnWindowPass *pass) {
-    combine_windows(pass, weighted_strip, true);
+    combine_windows(pass, weighted_strip);
 }
+#endif
 
+#ifndef TN_ELEM_u8
 static void max(const TnWindowPass *pass) {
-    combine_windows(pass, max_strip, false);
+    combine_windows(pass, max_strip);
 }
 
 static void argmax(const TnWindowPass *pass) {
     if (pass->from_positions)
-        combine_windows(pass, later_argmax_strip, false);
+        combine_windows(pass, later_argmax_strip);
     else
-        combine_windows(pass, first_argmax_strip, false);
+        combine_windows(pass, first_argmax_strip);
 }
+#endif
 
+#if ELEM_IS_FLOAT
 const TnWindowLoops TN_LOOP(window) = {{mean, weighted, max, argmax}};
+#elif defined(TN_ELEM_i64)
+const TnWindowLoops TN_LOOP(window) = {{mean, NULL, max, argmax}};
+#elif defined(TN_ELEM_i32)
+const TnWindowLoops TN_LOOP(window) = {{NULL, NULL, max, argmax}};
+#else
+const TnWindowLoops TN_LOOP(window) = {{NULL, weighted}};
 #endif

@@ -2,11 +2,13 @@
 #include "kernels/drivers/map.h"
 
 #include "kernels/drivers/promote.h"
+#include "kernels/drivers/stream.h"
 #include "runtime/arithmetic.h"
 
 enum {
     GRAIN = TN_GRAIN_BYTES / sizeof(float),
     COSTLY_GRAIN = GRAIN / 4,
+    SMALL_CALL = 2 * COSTLY_GRAIN, /* too few elements for threads */
     SHORT_ROW = 16, /* rows shorter than this are laid end to end, to fill the vectors */
     STAGE_BYTES = 3 * sizeof(TnBlock)
 };
@@ -48,6 +50,7 @@ typedef struct Job {
     const TnMap *map;
     TnIsa isa;
     int count; /* of operands, the out included */
+    bool streams;
 } Job;
 
 static bool suits_loop(TnTile tile, TnDtype dtype, bool is_out) {
@@ -58,79 +61,125 @@ static bool runs_on(TnTile tile, int64_t cols) {
     return tile.row_stride == cols * tile.col_stride;
 }
 
-/* How a tile is cut into blocks, and which operands pass through the stage on their way. */
-typedef struct Blocking {
-    int64_t rows, cols;
-    bool joins_rows;
-    char *stages[TN_WALK_OPERANDS]; /* NULL for operands that the loop takes where they are */
-} Blocking;
+/* Runs the loop on small pieces of a dense out, which then go past the caches. */
+static void run_streamed(const Job *job, const TnMapWork *work, TnStream *stream) {
+    int64_t size = (int64_t)tn_dtype_size(job->map->result), rows, cols;
+    tn_block_shape(work->rows, work->cols, false, TN_STREAM_PIECE / size, &rows, &cols);
+    TnMapWork piece = *work;
+    for (int64_t row = 0; row < work->rows; row += rows) {
+        for (int64_t col = 0; col < work->cols; col += cols) {
+            piece.rows = tn_min(rows, work->rows - row);
+            piece.cols = tn_min(cols, work->cols - col);
+            piece.tiles[0] = tn_dense_tile(tn_stream_room(stream), job->map->result, piece.cols);
+            for (int i = 1; i < job->count; i++)
+                piece.tiles[i] = tn_tile_at(work->tiles[i], row, col);
+            job->map->loop(&piece);
+            tn_stream_advance(stream, (size_t)(piece.rows * piece.cols * size));
+        }
+    }
+}
 
-static void run_block(const Job *job, const Blocking *blocking, const TnTile *tiles, int64_t row,
+/* How the blocks of a tile reach the loop. */
+typedef struct Route {
+    bool joins_rows;
+    unsigned staged;                /* a bit for each operand that the loop cannot take as it is */
+    char *stages[TN_WALK_OPERANDS]; /* where those are put for it */
+    TnStream *stream;               /* or NULL */
+} Route;
+
+static void run_block(const Job *job, const Route *route, const TnTile *tiles, int64_t row,
                       int64_t col, int64_t rows, int64_t cols) {
     TnMapWork work;
-    work.rows = blocking->joins_rows ? 1 : rows;
-    work.cols = blocking->joins_rows ? rows * cols : cols;
+    work.rows = route->joins_rows ? 1 : rows;
+    work.cols = route->joins_rows ? rows * cols : cols;
     work.constants = job->map->constants;
     for (int i = 0; i < job->count; i++) {
         TnTile source = work.tiles[i] = tn_tile_at(tiles[i], row, col);
-        if (!blocking->stages[i])
+        if (!(route->staged >> i & 1))
             continue;
-        work.tiles[i] = tn_dense_tile(blocking->stages[i], loop_dtype(job->map, i), cols);
+        work.tiles[i] = tn_dense_tile(route->stages[i], loop_dtype(job->map, i), cols);
         bool is_still_staged = row > 0 && source.row_stride == 0;
         if (i > 0 && !is_still_staged)
             tn_copy_tile(job->isa, work.tiles[i], source, rows, cols);
     }
-    job->map->loop(&work);
-    if (blocking->stages[0])
+    if (route->stream)
+        run_streamed(job, &work, route->stream);
+    else
+        job->map->loop(&work);
+    if (route->staged & 1)
         tn_copy_tile(job->isa, tn_tile_at(tiles[0], row, col), work.tiles[0], rows, cols);
 }
 
-/* `staged` has a bit for each operand that needs the stage. */
-__attribute__((noinline)) static void run_staged(const Job *job, const TnTile *tiles, int64_t rows,
-                                                 int64_t cols, unsigned staged, bool joins_rows) {
+__attribute__((noinline)) static void run_staged(const Job *job, Route *route, const TnTile *tiles,
+                                                 int64_t rows, int64_t cols) {
     _Alignas(TN_ALIGNMENT) char stage[STAGE_BYTES];
-    size_t share = STAGE_BYTES / (size_t)__builtin_popcount(staged) / TN_ALIGNMENT * TN_ALIGNMENT;
-    Blocking blocking = {.joins_rows = joins_rows};
+    size_t share =
+        STAGE_BYTES / (size_t)__builtin_popcount(route->staged) / TN_ALIGNMENT * TN_ALIGNMENT;
     bool transposes = false, repeats = false;
     for (int i = 0, used = 0; i < job->count; i++) {
-        if (staged >> i & 1) {
-            blocking.stages[i] = stage + share * (size_t)used++;
+        if (route->staged >> i & 1) {
+            route->stages[i] = stage + share * (size_t)used++;
             transposes |= tn_is_transposed(tiles[i]);
             repeats |= tiles[i].row_stride == 0;
         }
     }
     int64_t limit = tn_min((int64_t)(share / tn_dtype_size(job->map->dtype)), 2 * TN_BLOCK);
-    tn_block_shape(rows, cols, transposes, limit / 16 * 16, &blocking.rows, &blocking.cols);
+    int64_t block_rows, block_cols;
+    tn_block_shape(rows, cols, transposes, limit / 16 * 16, &block_rows, &block_cols);
     /* Going down a column of blocks, a repeated row is staged once. */
-    int64_t band = repeats ? blocking.cols : cols;
+    int64_t band = repeats ? block_cols : cols;
+    bool goes_in_order = rows == 1 || block_cols == cols || (block_rows == 1 && !repeats);
+    if (!goes_in_order)
+        route->stream = NULL;
     for (int64_t start = 0; start < cols; start += band)
-        for (int64_t row = 0; row < rows; row += blocking.rows)
-            for (int64_t col = start; col < tn_min(start + band, cols); col += blocking.cols)
-                run_block(job, &blocking, tiles, row, col, tn_min(blocking.rows, rows - row),
-                          tn_min(blocking.cols, cols - col));
+        for (int64_t row = 0; row < rows; row += block_rows)
+            for (int64_t col = start; col < tn_min(start + band, cols); col += block_cols)
+                run_block(job, route, tiles, row, col, tn_min(block_rows, rows - row),
+                          tn_min(block_cols, cols - col));
+}
+
+static void run_route(const Job *job, Route *route, const TnTile *tiles, int64_t rows,
+                      int64_t cols) {
+    if (route->staged)
+        run_staged(job, route, tiles, rows, cols);
+    else
+        run_block(job, route, tiles, 0, 0, rows, cols);
+}
+
+__attribute__((noinline)) static void stream_route(const Job *job, Route route, const TnTile *tiles,
+                                                   int64_t rows, int64_t cols) {
+    TnStream stream;
+    tn_stream_begin(&stream, job->isa, tiles[0].data);
+    route.stream = &stream;
+    run_route(job, &route, tiles, rows, cols);
+    tn_stream_end(&stream);
 }
 
 static void run_tiles(void *argument, const TnTile *tiles, int64_t rows, int64_t cols, int worker) {
     (void)worker;
     const Job *job = argument;
-    bool joins_rows = cols < SHORT_ROW && rows >= SHORT_ROW;
-    unsigned staged = 0;
+    Route route = {.joins_rows = cols < SHORT_ROW && rows >= SHORT_ROW};
     for (int i = 0; i < job->count; i++)
         if (!suits_loop(tiles[i], loop_dtype(job->map, i), i == 0) ||
-            (joins_rows && !runs_on(tiles[i], cols)))
-            staged |= 1U << i;
-    if (staged)
-        run_staged(job, tiles, rows, cols, staged, joins_rows);
+            (route.joins_rows && !runs_on(tiles[i], cols)))
+            route.staged |= 1U << i;
+    if (job->streams && !(route.staged & 1) && (rows == 1 || runs_on(tiles[0], cols)) &&
+        rows * cols * (int64_t)tn_dtype_size(tiles[0].dtype) >= TN_STREAM_MIN_BYTES)
+        stream_route(job, route, tiles, rows, cols);
     else
-        run_block(job, &(Blocking){0}, tiles, 0, 0, rows, cols);
+        run_route(job, &route, tiles, rows, cols);
 }
 
 __attribute__((noinline)) static bool map_any(const TnKernelContext *ctx, const TnMap *map,
                                               const TnTensor *out, const TnTensor *const *inputs,
                                               int count) {
     const TnTensor *tensors[TN_WALK_OPERANDS] = {out};
-    for (int i = 0; i < count; i++)
+    Job job = {map, ctx->isa, 1 + count};
+    job.streams = tn_nbytes(out) >= TN_STREAM_MIN_OUT_BYTES && tn_can_stream(ctx->isa);
+    for (int i = 0; i < count; i++) {
         tensors[1 + i] = inputs[i];
+        job.streams &= inputs[i]->data != out->data; /* its lines are read anyway */
+    }
     TnWalk walk;
     tn_walk_init(&walk, tensors, 1 + count);
     Element elements[TN_WALK_OPERANDS];
@@ -140,7 +189,7 @@ __attribute__((noinline)) static bool map_any(const TnKernelContext *ctx, const 
             walk.operands[i].data = cast_element(ctx->isa, tensors[i], dtype, &elements[i]);
         }
     }
-    tn_walk_run(ctx, &walk, grain_of(map), run_tiles, &(Job){map, ctx->isa, 1 + count});
+    tn_walk_run(ctx, &walk, grain_of(map), run_tiles, &job);
     return true;
 }
 
@@ -153,12 +202,11 @@ static inline int64_t flat_length(const TnTensor *tensor) {
     return length;
 }
 
-/* Most calls are one row on one thread, and skip the walk. */
+/* Small calls are mostly one row, and skip the walk. */
 bool tn_map(const TnKernelContext *ctx, const TnMap *map, const TnTensor *out,
             const TnTensor *const *inputs, int count) {
     int64_t length = flat_length(out);
-    if (length == 0 || out->dtype != map->result ||
-        (length >= 2 * COSTLY_GRAIN && tn_thread_count(ctx) > 1))
+    if (length == 0 || length >= SMALL_CALL || out->dtype != map->result)
         return map_any(ctx, map, out, inputs, count);
     TnMapWork work;
     Element elements[TN_WALK_OPERANDS];
@@ -192,7 +240,7 @@ bool tn_map_pair(const TnKernelContext *ctx, TnMapLoops loops, const TnTensor *a
     TnDtype dtype = out->dtype;
     int64_t length = flat_length(out);
     if (a->dtype != dtype || b->dtype != dtype || a->is_number || length == 0 ||
-        length >= 2 * COSTLY_GRAIN || flat_length(a) != length || flat_length(b) != length)
+        length >= SMALL_CALL || flat_length(a) != length || flat_length(b) != length)
         return map_any_pair(ctx, loops, a, b, out);
     TnMapWork work;
     work.rows = 1;

@@ -78,67 +78,67 @@ TN_INLINE void store(void *to, Storage storage, Vec v, size_t count) {
         store_slowly(to, storage, v, count);
 }
 
-/* The rest of a row. An input that stays the same along it has a step of 0. */
-typedef struct Cursor {
+/* An input that stays the same along the row has a mask of 0, and the others one of all ones. */
+typedef struct Row {
     char *out;
     const char *inputs[MAX_INPUTS];
-    size_t steps[MAX_INPUTS];
-    size_t left;
-} Cursor;
+    size_t masks[MAX_INPUTS];
+    size_t cols;
+} Row;
 
-TN_INLINE void map_vector(Cursor *at, Vec *operands, size_t count, Formula formula,
+TN_INLINE void map_vector(Row row, size_t col, size_t count, Vec *operands, Formula formula,
                           Storage storage) {
     TN_UNROLL
     for (int i = 0; i < formula.inputs; i++) {
-        operands[i] = load(at->inputs[i], input_storage(formula, i, storage), count);
-        at->inputs[i] += at->steps[i];
+        Storage input = input_storage(formula, i, storage);
+        operands[i] = load(row.inputs[i] + (col & row.masks[i]) * stored_size(input), input, count);
     }
     Storage result = result_storage(formula, storage);
-    store(at->out, result, apply(formula, operands), count);
-    at->out += LANES * stored_size(result);
-    at->left -= count;
+    store(row.out + col * stored_size(result), result, apply(formula, operands), count);
 }
 
-TN_INLINE void map_whole_vectors(Cursor *at, Vec *operands, Formula formula, Storage storage) {
-    while (at->left >= LANES)
-        map_vector(at, operands, LANES, formula, storage);
+TN_INLINE void map_whole_vectors(Row row, size_t end, Vec *operands, Formula formula,
+                                 Storage storage) {
+    for (size_t col = 0; col < end; col += LANES)
+        map_vector(row, col, LANES, operands, formula, storage);
 }
 
 /* A short formula gets a tight loop for each storage. */
-TN_INLINE void map_short_row(Cursor at, Vec *operands, Formula formula, Storage storage) {
+TN_INLINE void map_short_row(Row row, Vec *operands, Formula formula, Storage storage) {
+    size_t tail = row.cols % LANES, end = row.cols - tail;
     if (storage == STORED_PLAIN)
-        map_whole_vectors(&at, operands, formula, STORED_PLAIN);
+        map_whole_vectors(row, end, operands, formula, STORED_PLAIN);
     else if (storage == STORED_NARROW || ELEM_BYTES == 1)
-        map_whole_vectors(&at, operands, formula, STORED_NARROW);
+        map_whole_vectors(row, end, operands, formula, STORED_NARROW);
     else
-        map_whole_vectors(&at, operands, formula, STORED_OTHER_NARROW);
-    if (at.left)
-        map_vector(&at, operands, at.left, formula, storage);
+        map_whole_vectors(row, end, operands, formula, STORED_OTHER_NARROW);
+    if (tail)
+        map_vector(row, end, tail, operands, formula, storage);
 }
 
-TN_INLINE void map_long_row(Cursor at, Vec *operands, Formula formula, Storage storage) {
-    while (at.left)
-        map_vector(&at, operands, at.left < LANES ? at.left : LANES, formula, storage);
+TN_INLINE void map_long_row(Row row, Vec *operands, Formula formula, Storage storage) {
+    for (size_t col = 0; col < row.cols; col += LANES)
+        map_vector(row, col, row.cols - col < LANES ? row.cols - col : LANES, operands, formula,
+                   storage);
 }
 
 /* `repeated` is room for the inputs that stay the same along the row. */
-TN_INLINE Cursor start_row(const TnMapWork *work, int64_t row, Bits *repeated, Formula formula,
-                           Storage storage) {
+TN_INLINE Row find_row(const TnMapWork *work, int64_t index, Bits *repeated, Formula formula,
+                       Storage storage) {
     const TnTile *out = work->tiles, *inputs = out + 1;
     int64_t out_size = (int64_t)stored_size(result_storage(formula, storage));
-    Cursor at = {out->data + row * out->row_stride * out_size, .left = (size_t)work->cols};
+    Row row = {out->data + index * out_size * out->row_stride, .cols = (size_t)work->cols};
     TN_UNROLL
     for (int i = 0; i < formula.inputs; i++) {
         size_t size = stored_size(input_storage(formula, i, storage));
-        at.inputs[i] = inputs[i].data + row * inputs[i].row_stride * (int64_t)size;
-        at.steps[i] = LANES * size;
-        if (inputs[i].col_stride == 0) {
-            repeated[i] = vec_repeat_bytes(at.inputs[i], size);
-            at.inputs[i] = (const char *)&repeated[i];
-            at.steps[i] = 0;
+        row.inputs[i] = inputs[i].data + index * (int64_t)size * inputs[i].row_stride;
+        row.masks[i] = (size_t)-inputs[i].col_stride;
+        if (row.masks[i] == 0) {
+            repeated[i] = vec_repeat_bytes(row.inputs[i], size);
+            row.inputs[i] = (const char *)&repeated[i];
         }
     }
-    return at;
+    return row;
 }
 
 TN_INLINE Elem to_elem(TnScalar scalar, Storage storage) {
@@ -157,14 +157,14 @@ TN_INLINE void map_rows(const TnMapWork *work, Formula formula, Storage storage)
     for (int i = formula.inputs; i < operand_count(formula); i++)
         operands[i] = vec_splat(to_elem(*constants++, storage));
     Bits repeated[MAX_INPUTS];
-    int64_t row = 0;
+    int64_t index = 0;
     do {
-        Cursor at = start_row(work, row, repeated, formula, storage);
+        Row row = find_row(work, index, repeated, formula, storage);
         if (formula.is_long)
-            map_long_row(at, operands, formula, storage);
+            map_long_row(row, operands, formula, storage);
         else
-            map_short_row(at, operands, formula, storage);
-    } while (++row < work->rows);
+            map_short_row(row, operands, formula, storage);
+    } while (++index < work->rows);
 }
 
 /* One loop for all of a file's formulas, at the price of a call for each vector. */

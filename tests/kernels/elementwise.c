@@ -45,6 +45,26 @@ START_TEST(broadcasting_is_right_across_vectors_blocks_and_threads) {
     }
 }
 
+/* The out starts inside a cache line, and its rows end inside others. */
+START_TEST(an_out_beyond_the_caches_is_written_whole_and_no_further) {
+    ctx->threads = test_threads();
+    for (int64_t cols = 3; cols < 6000; cols = cols * 40 + 1) {
+        int64_t rows = (1 << 21) / cols + 2;
+        TnTensor *column = whole_numbers(TN_INT64, TN_INTS(rows, 1));
+        TnTensor *row = whole_numbers(TN_INT64, TN_INTS(cols));
+        TnTensor *whole = tn_test_full(fixture, TN_INT64, TN_INTS(rows + 2, cols), 99);
+        TnTensor out = tn_view(whole);
+        tn_view_narrow(&out, 0, 1, rows);
+        ASSERT_OK(tn_sub_out(ctx, column, row, tn_int(1), &out));
+        const int64_t *left = column->data, *right = row->data, *found = whole->data;
+        bool is_right = true;
+        for (int64_t i = -1; i <= rows; i++)
+            for (int64_t j = 0; j < cols; j++)
+                is_right &= *found++ == (i < 0 || i == rows ? 99 : left[i] - right[j]);
+        ck_assert(is_right);
+    }
+}
+
 START_TEST(shapes_that_do_not_broadcast_are_refused) {
     TnTensor *a = random_tensor(TN_FLOAT32, TN_INTS(2, 3)),
              *b = random_tensor(TN_FLOAT32, TN_INTS(2));
@@ -136,6 +156,7 @@ START_TEST(unsuitable_scalars_and_modes_are_refused) {
 }
 
 TN_SUITE(broadcasting_is_right_across_vectors_blocks_and_threads,
+         an_out_beyond_the_caches_is_written_whole_and_no_further,
          shapes_that_do_not_broadcast_are_refused, an_input_cannot_grow_to_be_the_out,
          a_result_wraps_in_its_own_dtype_before_a_wider_out,
          a_number_is_rounded_to_compare_with_a_half_but_not_to_scale_it,

@@ -44,11 +44,11 @@ static const char *guess_kind(TnBytes file) {
         {8, "{\"", "a safetensors file"},
         {0, "<", "a web page, perhaps from a failed download"},
     };
+    if (file.size < HEADER_AT)
+        return file.size ? "a file that is cut off after a few bytes" : "an empty file";
     for (size_t i = 0; i < TN_COUNT(signatures); i++)
         if (has_text(file, signatures[i].at, signatures[i].signature))
             return signatures[i].kind;
-    if (file.size < HEADER_AT)
-        return file.size ? "a file that is cut off after a few bytes" : "an empty file";
     /* ONNX has no signature, but opens with a version and then the tag of another field. */
     const char *bytes = file.data;
     if (bytes[0] == 0x08 && bytes[2] && strchr("\x12\x1a\x22\x28\x32\x3a\x42", bytes[2]))

@@ -5,7 +5,7 @@
 #ifndef TENON_INTERPRETER_GROWTH_H
 #define TENON_INTERPRETER_GROWTH_H
 
-#include "interpreter/pool.h"
+#include "interpreter/slab.h"
 
 typedef struct TnGrowth {
     TnAllocator allocator;

@@ -69,8 +69,7 @@ static bool is_in_the_way(const TnInstance *instance, const TnTensor *tensor) {
     if (tensor->allocator == &instance->growth.allocator)
         return true;
     const TnCode *code = instance->code;
-    uintptr_t offset = (uintptr_t)tensor->data - (uintptr_t)instance->arena;
-    if (offset >= code->arena_size)
+    if (!tn_is_in_arena(instance, tensor))
         return false;
     for (uint32_t i = 0; i < code->inputs.count; i++) {
         const TnValue *input = tn_instance_input(instance, i);
@@ -86,9 +85,8 @@ static bool is_in_the_way(const TnInstance *instance, const TnTensor *tensor) {
 }
 
 static bool needs_setting_aside(const TnInstance *instance, const TnValue *inputs, size_t index) {
-    return inputs[index].tag == TN_TAG_TENSOR &&
-           inputs[index].tensor != tn_instance_input(instance, index)->tensor &&
-           is_in_the_way(instance, inputs[index].tensor);
+    return inputs[index].tag == TN_TAG_TENSOR && is_in_the_way(instance, inputs[index].tensor) &&
+           !tn_same_elements(inputs[index].tensor, tn_instance_input(instance, index)->tensor);
 }
 
 /* Where `aside` has a tensor with an allocator, that stands in for the input. */

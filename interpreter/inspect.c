@@ -98,7 +98,7 @@ static void add_call(TnLine *line, const TnCode *code, const TnStep *step) {
         add_item(line, code, step->to, true);
     if (schema->result != TN_TYPE_NONE || add_args(line, code, step, true))
         tn_line_add(line, " = ");
-    tn_line_add(line, "%s(", schema->name);
+    tn_line_add(line, "%s%s(", step->view ? "view as " : "", schema->name);
     add_args(line, code, step, false);
     tn_line_add(line, ")");
 }

@@ -103,18 +103,14 @@ static void link_tensor_lists(TnInstance *instance) {
     }
 }
 
-static void load_initial_state(TnInstance *instance) {
+void tn_instance_reset(TnInstance *instance) {
+    memset(instance->arena, 0, instance->code->state_size);
+    tn_instance_rewind(instance);
     for (uint32_t i = 0; i < instance->code->slot_count; i++) {
         const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
         if (spec && spec->storage == TN_STORAGE_ARENA && spec->data)
             memcpy(instance->arena + spec->offset, spec->data, spec->size);
     }
-}
-
-void tn_instance_reset(TnInstance *instance) {
-    memset(instance->arena, 0, instance->code->arena_size);
-    load_initial_state(instance);
-    tn_instance_rewind(instance);
 }
 
 TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *method) {
@@ -131,17 +127,19 @@ TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *method) {
     char *block = tn_allocate_from(ctx, ctx->allocator, size, TN_ALIGNMENT);
     if (!block)
         return NULL;
-    TnInstance *instance = carve_instance(&(Carver){memset(block, 0, size), 0}, &method->code);
+    memset(block, 0, size - method->code.arena_size);
+    TnInstance *instance = carve_instance(&(Carver){block, 0}, &method->code);
     instance->method = method;
     instance->allocator = ctx->allocator;
     budget.spent = size;
     tn_growth_init(&instance->growth, ctx->allocator, budget);
     link_tensor_lists(instance);
-    load_initial_state(instance);
-    if (tn_rehearse(ctx, instance) && tn_context_reserve_scratch(ctx, instance->scratch_size))
-        return instance;
-    tn_instance_destroy(instance);
-    return NULL;
+    if (!tn_rehearse(ctx, instance) || !tn_context_reserve_scratch(ctx, instance->scratch_size)) {
+        tn_instance_destroy(instance);
+        return NULL;
+    }
+    tn_instance_reset(instance);
+    return instance;
 }
 
 void tn_instance_destroy(TnInstance *instance) {

@@ -20,6 +20,10 @@ struct TnInstance {
     TnGrowth growth;
 };
 
+static inline bool tn_is_in_arena(const TnInstance *instance, const TnTensor *tensor) {
+    return (uintptr_t)tensor->data - (uintptr_t)instance->arena < instance->code->arena_size;
+}
+
 /* Puts every value back as it is in the method. Tensor data stays, as do tensors that grew. */
 void tn_instance_rewind(TnInstance *instance);
 
@@ -29,7 +33,10 @@ void tn_instance_forget_views(TnInstance *instance);
 /* Boxes the arguments of a step as they are now. `args` has room for TN_MAX_ARGS. */
 bool tn_gather_args(TnKernelContext *ctx, TnInstance *instance, const TnStep *step, TnValue *args);
 
-/* Goes through the steps without computing, to fill in `scratch_size` and `prepared`. */
+/* Makes a step that has a view function point its out at the right data. */
+bool tn_make_view(TnKernelContext *ctx, TnInstance *instance, const TnStep *step, TnValue *args);
+
+/* Fills in `scratch_size` and `prepared`. The instance must be reset afterwards. */
 bool tn_rehearse(TnKernelContext *ctx, TnInstance *instance);
 
 /* Checks the inputs of a run and copies them in. */

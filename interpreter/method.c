@@ -13,9 +13,9 @@ const uint32_t *tn_slot_tensors(const TnCode *code, const uint32_t *slot, size_t
     return slot;
 }
 
-TnTensorSpec *tn_spec_create(TnKernelContext *ctx, TnPool *pool, const TnTensor *tensor) {
+TnTensorSpec *tn_spec_create(TnKernelContext *ctx, TnSlab *slab, const TnTensor *tensor) {
     size_t list_size = (size_t)tensor->rank * sizeof(int64_t);
-    TnTensorSpec *spec = tn_pool_take(ctx, pool, 1, sizeof *spec + 2 * list_size);
+    TnTensorSpec *spec = tn_slab_take(ctx, slab, 1, sizeof *spec + 2 * list_size);
     if (!spec)
         return NULL;
     spec->size = tn_nbytes(tensor);
@@ -88,6 +88,6 @@ void tn_code_finish(TnCode *code) {
 void tn_code_release(TnCode *code, const TnAllocator *allocator) {
     for (size_t i = 0; i < code->constant_count; i++)
         tn_release(allocator, code->constants[i]);
-    if (code->pool.budget)
-        tn_pool_release(&code->pool, allocator);
+    if (code->slab.budget)
+        tn_slab_release(&code->slab, allocator);
 }

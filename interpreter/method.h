@@ -5,7 +5,7 @@
 #ifndef TENON_INTERPRETER_METHOD_H
 #define TENON_INTERPRETER_METHOD_H
 
-#include "interpreter/pool.h"
+#include "interpreter/slab.h"
 #include "tenon/inspect.h"
 
 /* The index of no slot, such as a None in a list of optional tensors. */
@@ -48,11 +48,19 @@ typedef enum TnStepKind {
     TN_STEP_NOTHING
 } TnStepKind;
 
+/*
+ * Does to `*view`, which starts as the first argument, what a copying operator does to the data.
+ * It may return false without a failure, if strides cannot express that.
+ */
+typedef bool TnViewFunction(TnKernelContext *ctx, const TnValue *args, TnTensor *view);
+
 typedef struct TnStep {
     const TnKernel *kernel;
+    TnViewFunction *view; /* if set, it is tried first, and the kernel writes to slot `spare` */
     const uint32_t *args; /* a slot for each argument of the kernel's schema */
     uint32_t from;
     uint32_t to;
+    uint32_t spare;
     TnStepKind kind;
     bool plain_args; /* each can be passed as it stands in its slot, and never varies */
 } TnStep;
@@ -62,9 +70,9 @@ typedef struct TnSlotList {
     uint32_t count;
 } TnSlotList;
 
-/* What the passes replace. Everything here lives in `pool`, or in `constants`. */
+/* What the passes replace. Everything here lives in `slab`, or in `constants`. */
 typedef struct TnCode {
-    TnPool pool;
+    TnSlab slab;
     TnSlot *slots;
     TnStep *steps;
     uint32_t slot_count;
@@ -72,6 +80,8 @@ typedef struct TnCode {
     TnSlotList inputs;
     TnSlotList outputs;
     size_t arena_size;
+    size_t
+        state_size; /* the start of the arena, which holds all that is read before it is written */
     void **constants; /* allocations that hold computed constants */
     size_t constant_count;
     bool has_jumps;
@@ -92,7 +102,7 @@ struct TnProgram {
     const TnRegistry *registry;
     TnLoadOptions options; /* with the defaults filled in */
     TnBudget budget;
-    TnPool pool;
+    TnSlab slab;
     TnMethod *methods;
     size_t method_count;
     uint64_t file_size; /* with its .ptd files */
@@ -119,7 +129,7 @@ static inline TnTensorSpec *tn_slot_tensor(const TnCode *code, uint32_t slot) {
 const uint32_t *tn_slot_tensors(const TnCode *code, const uint32_t *slot, size_t *count);
 
 /* A spec with the dtype, sizes and strides of `tensor`, or NULL on failure. */
-TnTensorSpec *tn_spec_create(TnKernelContext *ctx, TnPool *pool, const TnTensor *tensor);
+TnTensorSpec *tn_spec_create(TnKernelContext *ctx, TnSlab *slab, const TnTensor *tensor);
 
 /* The reverse, without data. */
 void tn_spec_describe(const TnTensorSpec *spec, TnTensor *tensor);

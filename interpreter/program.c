@@ -13,7 +13,7 @@ bool tn_excuse_failure(TnReader *reader) {
     tn_context_clear(ctx);
     if (!reader->method->problem)
         reader->method->problem =
-            tn_pool_copy(ctx, &reader->program->pool, message, strlen(message) + 1, 1);
+            tn_slab_copy(ctx, &reader->program->slab, message, strlen(message) + 1, 1);
     return reader->method->problem;
 }
 
@@ -43,7 +43,7 @@ static bool read_method(TnReader *reader, TnFlatTable plan, TnMethod *method) {
     *method = (TnMethod){.program = program,
                          .name = tn_flat_string(plan, PLAN_NAME),
                          .unoptimised = "the passes are off",
-                         .code.pool.budget = &program->budget};
+                         .code.slab.budget = &program->budget};
     reader->plan = plan;
     reader->method = method;
     reader->code = &method->code;
@@ -64,7 +64,7 @@ static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
     TnContainer model;
     TN_TRY(tn_container_open(ctx, &model, TN_PROGRAM_FILE, file));
     TnReader reader = {.ctx = ctx, .program = program, .model = &model, .data_count = data_count};
-    reader.data = tn_pool_take(ctx, &program->pool, data_count, sizeof(TnContainer));
+    reader.data = tn_slab_take(ctx, &program->slab, data_count, sizeof(TnContainer));
     TN_TRY(reader.data);
     program->file_size = file.size;
     for (size_t i = 0; i < data_count; i++) {
@@ -75,7 +75,7 @@ static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
 
     TnFlatVector plans = tn_flat_vector(model.root, PROGRAM_PLANS, TN_FLAT_REFERENCE);
     TN_TRY(tn_container_intact(ctx, &model));
-    program->methods = tn_pool_take(ctx, &program->pool, plans.count, sizeof(TnMethod));
+    program->methods = tn_slab_take(ctx, &program->slab, plans.count, sizeof(TnMethod));
     TN_TRY(program->methods);
     for (uint32_t i = 0; i < plans.count; i++)
         TN_TRY(read_method(&reader, tn_flat_table_at(plans, i),
@@ -99,7 +99,7 @@ TnProgram *tn_program_load_plain(TnKernelContext *ctx, const TnRegistry *registr
     if (!program->options.step_limit)
         program->options.step_limit = TN_DEFAULT_STEP_LIMIT;
     program->budget.limit = program->options.memory_limit;
-    program->pool.budget = &program->budget;
+    program->slab.budget = &program->budget;
     if (read_program(ctx, program, model, data, data_count))
         return program;
     tn_program_destroy(program);
@@ -111,7 +111,7 @@ void tn_program_destroy(TnProgram *program) {
         return;
     for (size_t i = 0; i < program->method_count; i++)
         tn_code_release(&program->methods[i].code, program->allocator);
-    tn_pool_release(&program->pool, program->allocator);
+    tn_slab_release(&program->slab, program->allocator);
     if (program->unmap)
         program->unmap(program->allocator, program->mappings, program->mapping_count);
     tn_release(program->allocator, program);

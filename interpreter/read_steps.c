@@ -8,16 +8,16 @@
 
 static bool read_operators(TnReader *reader) {
     TnMethod *method = reader->method;
-    TnPool *pool = &reader->program->pool;
+    TnSlab *slab = &reader->program->slab;
     TnFlatVector operators = tn_flat_vector(reader->plan, PLAN_OPERATORS, TN_FLAT_REFERENCE);
-    method->operators = tn_pool_take(reader->ctx, pool, operators.count, sizeof(TnOperatorUse));
+    method->operators = tn_slab_take(reader->ctx, slab, operators.count, sizeof(TnOperatorUse));
     TN_TRY(method->operators);
     for (uint32_t i = 0; i < operators.count; i++) {
         TnFlatTable table = tn_flat_table_at(operators, i);
         const char *base = tn_flat_string(table, OPERATOR_NAME);
         const char *overload = tn_flat_string(table, OPERATOR_OVERLOAD);
         TnLine name = {.size = strlen(base) + strlen(overload) + sizeof "."};
-        name.chars = tn_pool_take(reader->ctx, pool, name.size, 1);
+        name.chars = tn_slab_take(reader->ctx, slab, name.size, 1);
         TN_TRY(name.chars);
         tn_line_add(&name, "%s%s%s", base, *overload ? "." : "", overload);
         method->operators[method->operator_count++] = (TnOperatorUse){
@@ -204,7 +204,7 @@ bool tn_read_steps(TnReader *reader) {
         count += instructions_of(chains, i).count;
     TN_CHECK_FILE(reader->ctx, count < TN_NO_SLOT, "the method has too many instructions");
     TnCode *code = reader->code;
-    code->steps = tn_pool_take(reader->ctx, &code->pool, (size_t)count, sizeof(TnStep));
+    code->steps = tn_slab_take(reader->ctx, &code->slab, (size_t)count, sizeof(TnStep));
     TN_TRY(code->steps);
     for (uint32_t i = 0; i < chains.count; i++)
         TN_TRY(read_chain(reader, instructions_of(chains, i)));

@@ -127,7 +127,7 @@ bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result) 
 
     TnTensor tensor;
     TN_TRY(read_layout(ctx, table, TENSOR_DTYPE, TENSOR_SIZES, TENSOR_DIM_ORDER, &tensor));
-    TnTensorSpec *spec = *result = tn_spec_create(ctx, &reader->code->pool, &tensor);
+    TnTensorSpec *spec = *result = tn_spec_create(ctx, &reader->code->slab, &tensor);
     TN_TRY(spec);
 
     TnFlatTable allocation = tn_flat_table(table, TENSOR_ALLOCATION);

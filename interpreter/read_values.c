@@ -19,7 +19,7 @@ static bool read_arenas(TnReader *reader) {
     TnFlatVector sizes = tn_flat_vector(reader->plan, PLAN_ARENA_SIZES, 8);
     reader->arena_count = sizes.count;
     reader->arena_starts =
-        tn_pool_take(reader->ctx, &reader->code->pool, (size_t)sizes.count + 1, sizeof(size_t));
+        tn_slab_take(reader->ctx, &reader->code->slab, (size_t)sizes.count + 1, sizeof(size_t));
     TN_TRY(reader->arena_starts);
     for (uint32_t i = 1; i < sizes.count; i++)
         TN_TRY(tn_extend_arena(reader, tn_flat_number_at(sizes, i), &reader->arena_starts[i]));
@@ -28,7 +28,7 @@ static bool read_arenas(TnReader *reader) {
 }
 
 bool tn_read_slots(TnReader *reader, TnFlatVector vector, bool optional, TnSlotList *slots) {
-    slots->items = tn_pool_take(reader->ctx, &reader->code->pool, vector.count, sizeof(uint32_t));
+    slots->items = tn_slab_take(reader->ctx, &reader->code->slab, vector.count, sizeof(uint32_t));
     TN_TRY(slots->items);
     slots->count = vector.count;
     for (uint32_t i = 0; i < vector.count; i++) {
@@ -48,7 +48,7 @@ static double real_from_bits(uint64_t bits) {
 }
 
 static bool read_floats(TnReader *reader, TnFlatVector vector, TnValue *value) {
-    double *items = tn_pool_take(reader->ctx, &reader->code->pool, vector.count, sizeof *items);
+    double *items = tn_slab_take(reader->ctx, &reader->code->slab, vector.count, sizeof *items);
     TN_TRY(items);
     for (uint32_t i = 0; i < vector.count; i++)
         items[i] = real_from_bits(tn_flat_number_at(vector, i));
@@ -57,7 +57,7 @@ static bool read_floats(TnReader *reader, TnFlatVector vector, TnValue *value) {
 }
 
 static bool read_bools(TnReader *reader, TnFlatVector vector, TnValue *value) {
-    bool *items = tn_pool_take(reader->ctx, &reader->code->pool, vector.count, sizeof *items);
+    bool *items = tn_slab_take(reader->ctx, &reader->code->slab, vector.count, sizeof *items);
     TN_TRY(items);
     for (uint32_t i = 0; i < vector.count; i++)
         items[i] = tn_flat_number_at(vector, i);
@@ -127,7 +127,7 @@ bool tn_read_values(TnReader *reader) {
     TnCode *code = reader->code;
     TN_TRY(read_arenas(reader));
     TnFlatVector values = tn_flat_vector(reader->plan, PLAN_VALUES, TN_FLAT_REFERENCE);
-    code->slots = tn_pool_take(ctx, &code->pool, values.count, sizeof(TnSlot));
+    code->slots = tn_slab_take(ctx, &code->slab, values.count, sizeof(TnSlot));
     TN_TRY(code->slots);
     code->slot_count = values.count;
     for (uint32_t i = 0; i < values.count; i++)
@@ -153,7 +153,7 @@ static void mark_used(const TnCode *code, bool *used, const uint32_t *slots, siz
  */
 static bool settle_inputs(TnReader *reader) {
     TnCode *code = reader->code;
-    bool *used = tn_pool_take(reader->ctx, &code->pool, code->slot_count, sizeof *used);
+    bool *used = tn_slab_take(reader->ctx, &code->slab, code->slot_count, sizeof *used);
     TN_TRY(used);
     for (const TnStep *step = code->steps; step < code->steps + code->step_count; step++) {
         mark_used(code, used, step->args, step->kernel ? step->kernel->schema->arg_count : 0);
@@ -184,7 +184,7 @@ static bool settle_ints(TnReader *reader, TnSlot *list) {
         list->varies |= slots[list->items[i]].varies;
     if (list->varies)
         return true;
-    int64_t *ints = tn_pool_take(reader->ctx, &reader->code->pool, count, sizeof *ints);
+    int64_t *ints = tn_slab_take(reader->ctx, &reader->code->slab, count, sizeof *ints);
     TN_TRY(ints);
     for (size_t i = 0; i < count; i++)
         ints[i] = slots[list->items[i]].value.integer;
@@ -205,6 +205,7 @@ bool tn_settle_values(TnReader *reader) {
         if (code->slots[i].value.tag == TN_TAG_INT_LIST)
             TN_TRY(settle_ints(reader, &code->slots[i]));
     }
+    code->state_size = code->arena_size;
     tn_code_finish(code);
     return true;
 }

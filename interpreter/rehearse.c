@@ -45,6 +45,21 @@ static void assume_view(TnInstance *instance, uint32_t slot) {
     }
 }
 
+/* Where shapes depend on data, ones select the most. */
+static void fill_inputs(TnKernelContext *ctx, TnInstance *instance, const TnStep *step) {
+    const TnSchema *schema = step->kernel->schema;
+    for (int arg = 0; arg < schema->arg_count - schema->out_count; arg++) {
+        size_t count;
+        const uint32_t *slots = tn_slot_tensors(instance->code, &step->args[arg], &count);
+        for (size_t i = 0; i < count; i++) {
+            TnTensor *tensor =
+                tn_slot_tensor(instance->code, slots[i]) ? instance->values[slots[i]].tensor : NULL;
+            if (tensor && tn_is_in_arena(instance, tensor))
+                tn_tensor_fill(ctx, tensor, tn_int(1));
+        }
+    }
+}
+
 static void rehearse_step(TnKernelContext *ctx, TnInstance *instance, uint32_t index,
                           bool *sizes_known) {
     const TnStep *step = &instance->code->steps[index];
@@ -53,7 +68,9 @@ static void rehearse_step(TnKernelContext *ctx, TnInstance *instance, uint32_t i
     if (!tn_gather_args(ctx, instance, step, args))
         return;
     if (step->kind == TN_STEP_VIEW) {
-        if (!*sizes_known || !tn_call(ctx, step->kernel, args, schema->arg_count, NULL))
+        if (!*sizes_known ||
+            !(step->view ? tn_make_view(ctx, instance, step, args)
+                         : tn_call(ctx, step->kernel, args, schema->arg_count, NULL)))
             assume_view(instance, step->to);
     } else if (schema->result != TN_TYPE_NONE) {
         TnValue result;
@@ -62,6 +79,8 @@ static void rehearse_step(TnKernelContext *ctx, TnInstance *instance, uint32_t i
         else
             *sizes_known = false;
     } else if (schema->shape) {
+        if (schema->flags & TN_OP_DATA_DEPENDENT)
+            fill_inputs(ctx, instance, step);
         measure_scratch(ctx, instance, step->kernel, args);
         if (step->plain_args)
             tn_prepare(ctx, step->kernel, args, schema->arg_count, &instance->prepared[index]);
@@ -77,7 +96,6 @@ bool tn_rehearse(TnKernelContext *ctx, TnInstance *instance) {
         TN_TRY(ctx->status != TN_OUT_OF_MEMORY);
         tn_context_clear(ctx);
     }
-    tn_instance_rewind(instance);
     instance->prepared_isa = ctx->isa;
     TnBudget budget = {instance->growth.budget.limit, 0};
     return tn_budget_allows(ctx, &budget, instance->scratch_size);

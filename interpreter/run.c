@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "interpreter/instance.h"
+#include "tenon/view.h"
 
 static bool refresh_ints(TnKernelContext *ctx, TnInstance *instance, uint32_t slot) {
     TnIntList list = instance->values[slot].ints;
@@ -22,8 +23,7 @@ static bool check_writable(TnKernelContext *ctx, const TnInstance *instance, con
         if (!spec || spec->storage != TN_STORAGE_VIEW)
             continue;
         const TnTensor *view = instance->values[tensors[i]].tensor;
-        uintptr_t offset = (uintptr_t)view->data - (uintptr_t)instance->arena;
-        if (offset >= instance->code->arena_size && tn_numel(view) != 0)
+        if (!tn_is_in_arena(instance, view) && tn_numel(view) != 0)
             return tn_fail(ctx, TN_INVALID_PROGRAM,
                            "it writes to a view of memory that is not its own");
     }
@@ -48,6 +48,22 @@ bool tn_gather_args(TnKernelContext *ctx, TnInstance *instance, const TnStep *st
     return true;
 }
 
+bool tn_make_view(TnKernelContext *ctx, TnInstance *instance, const TnStep *step, TnValue *args) {
+    TnTensor *view = instance->values[step->to].tensor;
+    TnTensor made = tn_view(args[0].tensor);
+    if (step->view(ctx, args, &made)) {
+        *view = made;
+        return true;
+    }
+    const TnSchema *schema = step->kernel->schema;
+    if (!tn_ok(ctx) || step->spare == TN_NO_SLOT)
+        return tn_fail_within(ctx, "%s", schema->name);
+    args[schema->arg_count - 1] = instance->values[step->spare];
+    TN_TRY(tn_call(ctx, step->kernel, args, schema->arg_count, NULL));
+    *view = tn_view(instance->values[step->spare].tensor);
+    return true;
+}
+
 static bool call(TnKernelContext *ctx, TnInstance *instance, uint32_t index) {
     const TnStep *step = &instance->code->steps[index];
     const TnSchema *schema = step->kernel->schema;
@@ -57,6 +73,8 @@ static bool call(TnKernelContext *ctx, TnInstance *instance, uint32_t index) {
     TnValue args[TN_MAX_ARGS];
     TnValue result;
     TN_TRY(tn_gather_args(ctx, instance, step, args));
+    if (step->view)
+        return tn_make_view(ctx, instance, step, args);
     if (TN_UNLIKELY(observer))
         observer->before(observer->state, index);
     TN_TRY(prepared ? tn_call_prepared(ctx, prepared, args, &result)

@@ -1,9 +1,62 @@
 /* Runs the passes, in order, over each method. */
 #include "interpreter/passes/optimise.h"
 
+#include "interpreter/passes/passes.h"
+
+static bool (*const passes[])(TnGraph *graph) = {
+    tn_build_graph,
+
+    tn_simplify,
+    tn_merge_duplicates,
+    tn_fold_constants,
+
+    tn_fuse_activations,
+    tn_fuse_rms_norm,
+    tn_fuse_attention,
+    tn_pack_products,
+    tn_fuse_epilogues,
+
+    /* Fusing leaves views side by side, and packing is a call on constants like any other. */
+    tn_simplify,
+    tn_merge_duplicates,
+    tn_fold_constants,
+
+    tn_fuse_chains,
+    tn_update_in_place,
+    tn_lay_out,
+    tn_plan_memory,
+    tn_lower_graph,
+};
+
+/* The most by which packing, and dequantising before it, may multiply a file's weights. */
+enum { WEIGHT_GROWTH = 16 };
+
+static bool optimise_method(TnKernelContext *ctx, TnProgram *program, TnMethod *method,
+                            TnReleasePages *release_pages) {
+    TnGraph graph = {.ctx = ctx,
+                     .program = program,
+                     .method = method,
+                     .release_pages = release_pages,
+                     .slab.budget = &program->budget};
+    graph.cursor = graph.nodes.next = graph.nodes.previous = &graph.nodes;
+    for (size_t i = 0; i < TN_COUNT(passes) && passes[i](&graph); i++)
+        continue;
+    tn_graph_release(&graph);
+    return tn_ok(ctx) || tn_fail_within(ctx, "optimising method '%s'", method->name);
+}
+
 TnProgram *tn_optimise(TnKernelContext *ctx, TnProgram *program, TnReleasePages *release_pages) {
-    (void)ctx;
-    (void)release_pages;
+    if (program->options.no_passes)
+        return program;
+    if (__builtin_add_overflow(program->budget.limit, WEIGHT_GROWTH * program->file_size,
+                               &program->budget.limit))
+        program->budget.limit = UINT64_MAX;
+    for (size_t i = 0; i < program->method_count; i++) {
+        if (!optimise_method(ctx, program, &program->methods[i], release_pages)) {
+            tn_program_destroy(program);
+            return NULL;
+        }
+    }
     return program;
 }
 

@@ -80,7 +80,8 @@ bool tn_prim_floordiv_kernel(TnKernelContext *ctx, TnScalar a, TnScalar b, TnSca
     /* Going through the exact remainder keeps 1 // 0.1 at 9. */
     double remainder = fmod(dividend, divisor);
     double quotient = rint((dividend - remainder) / divisor);
-    return give(result, tn_float(quotient - (remainder != 0 && (remainder < 0) != (divisor < 0))));
+    quotient -= remainder != 0 && (remainder < 0) != (divisor < 0);
+    return give(result, tn_float(quotient != 0 ? quotient : copysign(0, dividend / divisor)));
 }
 
 static bool to_integer(TnKernelContext *ctx, TnScalar a, double (*round_real)(double),

@@ -1,34 +1,34 @@
 /* Many small objects that are freed together, within a budget. */
-#ifndef TENON_INTERPRETER_POOL_H
-#define TENON_INTERPRETER_POOL_H
+#ifndef TENON_INTERPRETER_SLAB_H
+#define TENON_INTERPRETER_SLAB_H
 
 #include "tenon/context.h"
 
-/* What is left of a limit on memory. Several pools may draw on one. */
+/* What is left of a limit on memory. Several slabs may draw on one. */
 typedef struct TnBudget {
     uint64_t limit;
     uint64_t spent;
 } TnBudget;
 
 /* Zero it, then set `budget`. Memory comes from the context's allocator. */
-typedef struct TnPool {
+typedef struct TnSlab {
     TnBudget *budget;
-    struct TnPoolBlock *blocks;
+    struct TnSlabBlock *blocks;
     char *spare;
     size_t spare_size;
     size_t size; /* of all its blocks */
-} TnPool;
+} TnSlab;
 
 /* Fails with TN_LIMIT_EXCEEDED unless `size` more bytes are within the limit. */
 bool tn_budget_allows(TnKernelContext *ctx, const TnBudget *budget, uint64_t size);
 
 /* `count` zeroed objects, or NULL on failure. A count of 0 is no failure. */
-void *tn_pool_take(TnKernelContext *ctx, TnPool *pool, size_t count, size_t size);
+void *tn_slab_take(TnKernelContext *ctx, TnSlab *slab, size_t count, size_t size);
 
 /* The same, holding a copy of `items`. */
-void *tn_pool_copy(TnKernelContext *ctx, TnPool *pool, const void *items, size_t count,
+void *tn_slab_copy(TnKernelContext *ctx, TnSlab *slab, const void *items, size_t count,
                    size_t size);
 
-void tn_pool_release(TnPool *pool, const TnAllocator *allocator);
+void tn_slab_release(TnSlab *slab, const TnAllocator *allocator);
 
 #endif

@@ -1,0 +1,107 @@
+/* Makes the calls whose arguments are all constant, once, now. */
+#include "interpreter/passes/passes.h"
+
+#include "interpreter/passes/views.h"
+#include "runtime/arithmetic.h"
+#include "runtime/layout.h"
+#include "tenon/view.h"
+
+/* A call may turn its constants into this much more, as dequantising does, or into a few MB. */
+enum { MOST_GROWTH = 16, ALWAYS_WORTH_KEEPING = 16 << 20 };
+
+static bool has_constant_inputs(const TnNode *node) {
+    TN_FOR_EACH_INPUT(input, node) {
+        TN_TRY((*input)->constant);
+    }
+    return true;
+}
+
+static bool is_worth_keeping(const TnGraph *graph, const TnNode *node) {
+    size_t read = 0;
+    size_t written = 0;
+    TN_FOR_EACH_INPUT(input, node) {
+        TnSpan span = tn_is_tensor(*input) ? tn_span(tn_tensor_of(*input)) : (TnSpan){0, 0};
+        read = tn_saturating_add(read, span.end - span.begin);
+    }
+    for (uint32_t i = 0; i < node->out_count; i++)
+        if (tn_is_tensor(node->outs[i]))
+            written = tn_saturating_add(written, tn_nbytes(tn_tensor_of(node->outs[i])));
+    const TnBudget *budget = &graph->program->budget;
+    return node->op == OP_PACK ||
+           (written <= (budget->limit - budget->spent) / 2 &&
+            (written <= ALWAYS_WORTH_KEEPING || written / MOST_GROWTH <= read));
+}
+
+static bool fold_view(TnGraph *graph, const TnNode *node) {
+    const TnVar *source = node->args[0];
+    TnTensor view = tn_view(tn_tensor_of(source));
+    TN_TRY(tn_apply_view(graph, node, &view));
+    TnVar *folded = tn_tensor_var(graph, &view, false);
+    TN_TRY(folded);
+    tn_tensor_of(folded)->data = view.data;
+    folded->constant = true;
+    folded->held = source->held;
+    if (folded->held)
+        folded->held->users++;
+    tn_replace(node->outs[0], folded);
+    return true;
+}
+
+/* Tells the system that a weight of the file has been replaced by its packed form. */
+static void release_weight(const TnGraph *graph, const TnVar *weight) {
+    TnSpan span = tn_span(tn_tensor_of(weight));
+    if (graph->release_pages && !weight->held)
+        graph->release_pages(graph->program,
+                             (TnBytes){tn_tensor_of(weight)->data, span.end - span.begin});
+}
+
+static bool compute(TnGraph *graph, TnNode *node) {
+    size_t count = node->kernel->schema->arg_count;
+    for (uint32_t i = 0; i < node->out_count; i++) {
+        TnVar *out = node->outs[i];
+        if (!tn_is_tensor(out))
+            continue;
+        TN_TRY(tn_hold_data(graph, out));
+        tn_tensor_of(out)->dynamism = out->dynamic ? TN_DYNAMIC_BOUND : TN_STATIC;
+    }
+    TnValue args[TN_MAX_ARGS];
+    TnValue result;
+    TN_TRY(tn_box_args(graph, node->args, count, args) &&
+           tn_call(graph->ctx, node->kernel, args, count, &result));
+    if (node->result)
+        node->result->value = result;
+    return true;
+}
+
+static void fold(TnGraph *graph, TnNode *node, void *state) {
+    bool *sound = state;
+    if (!*sound || !tn_is_pure(node) || node->updated || !has_constant_inputs(node))
+        return;
+    if ((node->traits & TN_IS_VIEW && fold_view(graph, node)) || !is_worth_keeping(graph, node))
+        return;
+    if (!compute(graph, node)) {
+        /* What is wrong with a call is for the run to report, as it does without the passes. */
+        TnStatus status = graph->ctx->status;
+        if (status != TN_OUT_OF_MEMORY && status != TN_LIMIT_EXCEEDED) {
+            tn_context_clear(graph->ctx);
+            tn_leave_method(graph, "a call on constants fails");
+            *sound = false;
+        }
+        return;
+    }
+    for (uint32_t i = 0; i < node->out_count; i++) {
+        TnVar *out = node->outs[i];
+        out->producer = NULL;
+        out->constant = true;
+        out->dynamic = false;
+        if (tn_is_tensor(out))
+            tn_tensor_of(out)->dynamism = TN_STATIC;
+    }
+    if (node->op == OP_PACK)
+        release_weight(graph, node->args[0]);
+}
+
+bool tn_fold_constants(TnGraph *graph) {
+    bool sound = true;
+    return tn_rewrite(graph, fold, &sound) && sound;
+}

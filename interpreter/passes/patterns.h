@@ -1,0 +1,74 @@
+/*
+ * What rules recognise nodes with, and make common ones with. All accept NULL.
+ *
+ * Dynamic tensors are compared by their largest shapes. The exporter fixes which dimensions
+ * broadcast, so what holds there holds at every size; and a kernel checks its shapes in any case.
+ */
+#ifndef TENON_INTERPRETER_PASSES_PATTERNS_H
+#define TENON_INTERPRETER_PASSES_PATTERNS_H
+
+#include "interpreter/passes/graph.h"
+
+/* The node that produces `var` as its first out, if it is an `op`. */
+TnNode *tn_made_by(const TnVar *var, TnOp op);
+
+/* The same, if only one thing uses `var`. */
+TnNode *tn_made_only_by(const TnVar *var, TnOp op);
+
+bool tn_is_float32(const TnVar *var);
+bool tn_same_sizes(const TnVar *a, const TnVar *b);
+
+/* The same sizes, and the same strides where they matter. */
+bool tn_same_layout(const TnTensor *a, const TnTensor *b);
+
+/* Whether `with` can stand for `var`, as far as dtype, shape and dynamism go. */
+bool tn_can_stand_for(const TnVar *with, const TnVar *var);
+
+/* A constant number, or a constant real tensor whose elements are all one and the same. */
+bool tn_constant_number(const TnVar *var, double *number);
+bool tn_is_number(const TnVar *var, double number);
+
+/* Whether `var` is a constant that names the last dimension of `tensor`. */
+bool tn_is_last_dim(const TnVar *var, const TnVar *tensor);
+
+/* The float32 x, if `var` is x + number or x * number, in any spelling, with the shape of x. */
+TnVar *tn_match_offset(const TnVar *var, double *number);
+TnVar *tn_match_scaling(const TnVar *var, double *number);
+
+/* Whether `var` is a float32 a + b or a * b of tensors, where `op` is OP_ADD or OP_MUL. */
+bool tn_match_pair(const TnVar *var, TnOp op, TnVar *operands[2]);
+
+/* The wrapped dimensions of a permutation, if they are constant and valid. */
+bool tn_permutation(const TnNode *permute, int64_t *dims);
+
+/* The int variable that one of a tensor's sizes is known to be, or NULL. */
+TnVar *tn_named_size(TnGraph *graph, const TnVar *var, int dim);
+
+/* A list that reshapes to the shape of `var` at any size, or NULL if too little is known of it. */
+TnVar *tn_named_sizes(TnGraph *graph, const TnVar *var);
+
+TnVar *tn_emit_reshape(TnGraph *graph, TnVar *var, TnIntList sizes);
+TnVar *tn_emit_permute(TnGraph *graph, TnVar *var, TnIntList dims);
+TnVar *tn_emit_select(TnGraph *graph, TnVar *var, int dim, int64_t index);
+TnVar *tn_emit_unsqueeze(TnGraph *graph, TnVar *var, int dim);
+
+/* A copy into `out`, with the strides that it has, that no pass will take away. */
+TnVar *tn_emit_copy(TnGraph *graph, TnVar *var, TnVar *out);
+
+static inline TnVar *tn_none_var(TnGraph *graph) {
+    return tn_constant_var(graph, tn_box_none());
+}
+
+static inline TnVar *tn_int_var(TnGraph *graph, int64_t integer) {
+    return tn_constant_var(graph, tn_box_int(integer));
+}
+
+static inline TnVar *tn_float_var(TnGraph *graph, double real) {
+    return tn_constant_var(graph, tn_box_float(real));
+}
+
+static inline TnVar *tn_bool_var(TnGraph *graph, bool boolean) {
+    return tn_constant_var(graph, tn_box_bool(boolean));
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* Makes the variables of a graph. */
+#include "interpreter/passes/graph.h"
+
+#include "runtime/memory.h"
+
+static TnVar *new_var(TnGraph *graph, TnValue value) {
+    TnVar *var = tn_ok(graph->ctx) ? tn_slab_take(graph->ctx, &graph->slab, 1, sizeof *var) : NULL;
+    if (var)
+        *var = (TnVar){.value = value, .slot = TN_NO_SLOT};
+    return var;
+}
+
+TnVar *tn_constant_var(TnGraph *graph, TnValue value) {
+    TnVar *var = new_var(graph, value);
+    if (var)
+        var->constant = true;
+    return var;
+}
+
+TnVar *tn_ints_var(TnGraph *graph, TnIntList ints) {
+    ints.items = tn_slab_copy(graph->ctx, &graph->slab, ints.items, ints.count, sizeof(int64_t));
+    return tn_constant_var(graph, tn_box_ints(ints));
+}
+
+TnVar *tn_list_var(TnGraph *graph, TnTag tag, TnVar *const *items, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!items[i])
+            return NULL;
+    TnVar **copy = tn_slab_copy(graph->ctx, &graph->slab, items, count, sizeof(TnVar *));
+    TnVar *var =
+        new_var(graph, tag == TN_TAG_INT_LIST ? tn_box_ints((TnIntList){NULL, count})
+                                              : tn_box_tensors((TnTensorList){NULL, count}));
+    if (var)
+        var->items = copy;
+    return var;
+}
+
+TnVar *tn_tensor_var(TnGraph *graph, const TnTensor *like, bool dynamic) {
+    TnTensor *tensor = tn_slab_copy(graph->ctx, &graph->slab, like, 1, sizeof *like);
+    TnVar *var = new_var(graph, tn_box_tensor(tensor));
+    if (!var)
+        return NULL;
+    tensor->data = NULL;
+    tensor->capacity = 0;
+    tensor->dynamism = TN_STATIC;
+    var->dynamic = dynamic;
+    return var;
+}
+
+TnVar *tn_shaped_var(TnGraph *graph, TnDtype dtype, TnIntList sizes, bool dynamic) {
+    TnTensor tensor;
+    if (!tn_tensor_wrap(graph->ctx, &tensor, dtype, sizes, NULL))
+        return NULL;
+    return tn_tensor_var(graph, &tensor, dynamic);
+}
+
+TnVar *tn_var_like(TnGraph *graph, const TnVar *like) {
+    if (!like)
+        return NULL;
+    const TnTensor *tensor = tn_tensor_of(like);
+    return tn_shaped_var(graph, tensor->dtype, tn_sizes(tensor), like->dynamic);
+}
+
+bool tn_hold_data(TnGraph *graph, TnVar *var) {
+    TnKernelContext *ctx = graph->ctx;
+    TnTensor *tensor = tn_tensor_of(var);
+    size_t size = tn_nbytes(tensor);
+    TnHeld *held = tn_slab_take(ctx, &graph->slab, 1, sizeof *held);
+    TN_TRY(held && tn_budget_allows(ctx, &graph->program->budget, size));
+    tensor->data = tn_allocate_from(ctx, ctx->allocator, size ? size : 1, TN_ALIGNMENT);
+    TN_TRY(tensor->data);
+    tensor->capacity = size;
+    *held = (TnHeld){tensor->data, size, 1, graph->held};
+    graph->held = var->held = held;
+    graph->program->budget.spent += size;
+    var->constant = true;
+    return true;
+}

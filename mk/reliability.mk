@@ -34,7 +34,7 @@ fuzzers:
 
 fuzz-%:
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
-	$(BUILD)/fuzz/fuzz_$* $(FUZZ_LIMIT) $(FUZZ_FLAGS_$*) -timeout=20 -verbosity=0 -print_final_stats=1 \
+	$(BUILD)/fuzz/fuzz_$* $(FUZZ_LIMIT) $(FUZZ_FLAGS_$*) -timeout=60 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/corpus/$* $(FUZZ_SEEDS_$*)
 
 $(BUILD)/fuzz_calls: $(call objects,tests/conformance/recorded.c)

@@ -41,7 +41,7 @@ from .replay import READS_STRIDES, Replay
 from .tolerance import Tolerance
 
 PATH = Path(__file__).with_name("recorded.bin")
-BYTES_PER_OPERATOR = 5000
+BYTES_PER_OPERATOR = 6400
 MAX_CASES_PER_OPERATOR = 40
 MAX_SMALL_ELEMENTS = 400
 MAX_LARGE_ELEMENTS = 300_000

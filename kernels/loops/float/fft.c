@@ -214,8 +214,8 @@ static void interleave(void *to, int64_t stride, TnComplexRows from, int64_t row
 
 /* Each root is a coarse one times a fine one, in float64, so that few sines are needed. */
 static void roots(TnComplexRows to, int64_t n, int64_t count) {
-    enum { MOST_FINE = 256 };
-    double fine_re[MOST_FINE], fine_im[MOST_FINE], angle = -2 * M_PI / (double)n;
+    enum { MOST_FINE = 128 };
+    double fine_re[MOST_FINE] = {0}, fine_im[MOST_FINE] = {0}, angle = -2 * M_PI / (double)n;
     int64_t fine = tn_min((int64_t)sqrt((double)count) + 1, MOST_FINE);
     for (int64_t i = 0; i < fine; i++) {
         fine_re[i] = cos(angle * (double)i);

@@ -13,7 +13,7 @@ typedef struct Taps {
 } Taps;
 
 /* Moves a coordinate into the image, unless the outside is zeros. NaN moves to 0. */
-TN_INLINE Vec pad(const TnSampling *sampling, Vec x, Elem size) {
+static inline Vec pad(const TnSampling *sampling, Vec x, Elem size) {
     if (sampling->padding == TN_OUTSIDE_ZEROS)
         return x;
     if (sampling->padding == TN_OUTSIDE_REFLECTED) {
@@ -37,8 +37,8 @@ TN_INLINE Vec far_cubic(Vec x) {
     return (Elem)-0.75 * (x - 1) * (x - 2) * (x - 2);
 }
 
-TN_INLINE void find_axis_taps(const TnSampling *sampling, Vec point, Elem size, int taps,
-                              Mask *pixels, Vec *weights) {
+static void find_axis_taps(const TnSampling *sampling, Vec point, Elem size, int taps, Mask *pixels,
+                           Vec *weights) {
     Vec x = sampling->aligns_corners
                 ? (point + 1) * ((size - 1) / 2)
                 : vec_fma(point + 1, vec_splat(size / 2), vec_splat((Elem)-0.5));
@@ -60,8 +60,8 @@ TN_INLINE void find_axis_taps(const TnSampling *sampling, Vec point, Elem size, 
         pixels[i] = pixel_at(pad(sampling, whole + (Elem)(i - 1), size), size);
 }
 
-TN_INLINE void find_taps(const TnSampling *sampling, const Elem *points, size_t count, int taps,
-                         Taps *found) {
+static void find_taps(const TnSampling *sampling, const Elem *points, size_t count, int taps,
+                      Taps *found) {
     Vec low = vec_load_upto(points, (size_t)tn_min(2 * (int64_t)count, LANES));
     Vec high = 2 * count > LANES ? vec_load_upto(points + LANES, 2 * count - LANES) : low;
     Mask columns[MOST_TAPS], rows[MOST_TAPS];
@@ -111,45 +111,76 @@ TN_INLINE void blend_pixels(const TnSampling *sampling, Elem *to, const Elem *im
 }
 
 TN_INLINE Vec gather(const Elem *from, const Mask *indices) {
-    Vec v = {0};
+    Elem values[LANES];
     TN_UNROLL
     for (int i = 0; i < LANES; i++)
-        v[i] = from[(*indices)[i]];
-    return v;
+        values[i] = from[(*indices)[i]];
+    return vec_load(values);
 }
 
-/* With one channel, vectors run across the points. */
-__attribute__((noinline)) static void blend_elements(Elem *to, const Elem *image, const Taps *taps,
-                                                     int count, size_t points) {
-    Vec sum = {0};
-    for (int i = 0; i < count; i++)
-        sum = vec_fma(taps->weights[i],
-                      (Vec)((Mask)gather(image, &taps->pixels[i]) & taps->inside[i]), sum);
-    vec_store_upto(to, sum, points);
+/* Gathers each indexed element and the one after it, with one load for both. */
+TN_INLINE void gather_pairs(Vec both[2], const Elem *from, const Mask *indices) {
+    typedef uint64_t Pairs __attribute__((vector_size(VECTOR_BYTES)));
+    enum { WORDS = 2 * ELEM_BYTES / sizeof(uint64_t) };
+    uint64_t words[WORDS * LANES];
+    TN_UNROLL
+    for (int i = 0; i < LANES; i++)
+        memcpy(&words[WORDS * i], from + (*indices)[i], 2 * sizeof(Elem));
+    Pairs halves[2];
+    memcpy(halves, words, sizeof halves);
+    both[0] = vec_shuffle((Vec)halves[0], (Vec)halves[1], 2 * vec_lane_numbers());
+    both[1] = vec_shuffle((Vec)halves[0], (Vec)halves[1], 2 * vec_lane_numbers() + 1);
 }
 
-TN_INLINE void sample(const TnSampling *sampling, Elem *results, const Elem *image,
-                      const Elem *points, int64_t count, int taps) {
-    int64_t plane_size = sampling->height * sampling->width * sampling->channels;
-    for (int64_t done = 0; done < count; done += LANES) {
-        size_t length = (size_t)tn_min(count - done, LANES);
-        Taps found;
-        find_taps(sampling, points + 2 * done, length, taps, &found);
-        if (sampling->channels > 1)
-            blend_pixels(sampling, results + done * sampling->channels, image, &found, taps * taps,
-                         length);
-        else
-            for (int64_t plane = 0; plane < sampling->planes; plane++)
-                blend_elements(results + plane * count + done, image + plane * plane_size, &found,
-                               taps * taps, length);
+/* Whether each odd tap follows the one before it in memory, as all do away from the edges. */
+static bool come_in_pairs(const Taps *taps, int count, int64_t pixels) {
+    Mask apart = {0};
+    for (int i = 0; i + 1 < count; i += 2) {
+        Mask next = taps->pixels[i] + 1;
+        apart |= (taps->inside[i + 1] & (taps->pixels[i + 1] != next)) |
+                 ((Bits)next == (ElemBits)pixels);
+    }
+    return count > 1 && !vec_any(apart);
+}
+
+TN_INLINE Vec add_tap(Vec sum, Vec values, const Taps *taps, int tap) {
+    return vec_fma(taps->weights[tap], (Vec)((Mask)values & taps->inside[tap]), sum);
+}
+
+/* With one channel, vectors run across the points. The planes' results are `stride` apart. */
+static void blend_planes(const TnSampling *sampling, Elem *to, int64_t stride, const Elem *image,
+                         const Taps *taps, int count, size_t points) {
+    int64_t pixels = sampling->height * sampling->width;
+    bool in_pairs = come_in_pairs(taps, count, pixels);
+    for (int64_t plane = 0; plane < sampling->planes; plane++, image += pixels) {
+        Vec sum = {0}, both[2];
+        for (int i = 0; i < count && in_pairs; i += 2) {
+            gather_pairs(both, image, &taps->pixels[i]);
+            sum = add_tap(add_tap(sum, both[0], taps, i), both[1], taps, i + 1);
+        }
+        for (int i = 0; i < count && !in_pairs; i++)
+            sum = add_tap(sum, gather(image, &taps->pixels[i]), taps, i);
+        vec_store_upto(to + plane * stride, sum, points);
     }
 }
 
 void TN_LOOP(sample)(const TnSampling *sampling, void *results, const void *image,
                      const void *points, int64_t count) {
-    switch (sampling->mode) {
-    case TN_SAMPLE_NEAREST: sample(sampling, results, image, points, count, 1); break;
-    case TN_SAMPLE_BILINEAR: sample(sampling, results, image, points, count, 2); break;
-    default: sample(sampling, results, image, points, count, MOST_TAPS);
+    int taps = sampling->mode == TN_SAMPLE_NEAREST    ? 1
+               : sampling->mode == TN_SAMPLE_BILINEAR ? 2
+                                                      : MOST_TAPS;
+    for (int64_t done = 0; done < count; done += LANES) {
+        size_t length = (size_t)tn_min(count - done, LANES);
+        Elem *to = (Elem *)results + done * sampling->channels;
+        Taps found;
+        find_taps(sampling, (const Elem *)points + 2 * done, length, taps, &found);
+        if (sampling->channels == 1)
+            blend_planes(sampling, to, count, image, &found, taps * taps, length);
+        else if (taps == 1)
+            blend_pixels(sampling, to, image, &found, 1, length);
+        else if (taps == 2)
+            blend_pixels(sampling, to, image, &found, 4, length);
+        else
+            blend_pixels(sampling, to, image, &found, MOST_TAPS * MOST_TAPS, length);
     }
 }

@@ -19,10 +19,9 @@ static void copy_pixels(const TnNearest *nearest, Elem *to, const Elem *row) {
 
 TN_INLINE void pick_vector(const TnNearest *nearest, Elem *to, const Elem *row, int64_t at,
                            size_t count) {
-    const Elem *picks = (const Elem *)nearest->picks + at;
     const int64_t *starts = nearest->starts + at;
-    int64_t span = starts[count - 1] + nearest->pixel - starts[0];
-    if (!SHUFFLES || span > 2 * LANES) {
+    int64_t span = SHUFFLES ? starts[count - 1] + nearest->pixel - starts[0] : INT64_MAX;
+    if (span > 2 * LANES) {
         for (size_t i = 0; i < count; i++)
             to[at + i] = row[nearest->sources[at + i]];
         return;
@@ -30,7 +29,7 @@ TN_INLINE void pick_vector(const TnNearest *nearest, Elem *to, const Elem *row, 
     const Elem *from = row + starts[0];
     Vec low = span < LANES ? vec_load_part(from, (size_t)span) : vec_load(from);
     Vec high = span > LANES ? vec_load_part(from + LANES, (size_t)span - LANES) : low;
-    Bits lanes = vec_load_upto(picks, count) - (Elem)starts[0];
+    Bits lanes = vec_load_upto((const Elem *)nearest->picks + at, count) - (Elem)starts[0];
     vec_store_upto(to + at, vec_shuffle(low, high, lanes), count);
 }
 

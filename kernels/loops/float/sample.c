@@ -134,7 +134,7 @@ TN_INLINE void gather_pairs(Vec both[2], const Elem *from, const Mask *indices) 
 
 /* Whether each odd tap follows the one before it in memory, as all do away from the edges. */
 static bool come_in_pairs(const Taps *taps, int count, int64_t pixels) {
-    Mask apart = {0};
+    Mask apart = (Mask)(Bits){0};
     for (int i = 0; i + 1 < count; i += 2) {
         Mask next = taps->pixels[i] + 1;
         apart |= (taps->inside[i + 1] & (taps->pixels[i + 1] != next)) |

@@ -37,7 +37,7 @@ def is_torch(value: object) -> bool:
 
 
 def is_array(value: Any) -> bool:
-    return _describer(type(value)) is not _describe_number
+    return _describer(value.__class__) is not _describe_number
 
 
 @cache
@@ -52,7 +52,7 @@ def dtype_code(dtype: Any) -> int:
 
 def describe(value: Any, written: bool = False) -> TnTensor:
     """A static view of an array's own memory, or of a number. It keeps that memory alive."""
-    return _describer(type(value))(value, written)
+    return _describer(value.__class__)(value, written)
 
 
 @cache

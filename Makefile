@@ -86,7 +86,7 @@ check: ## install missing packages, then run the C tests
 	@$(MAKE) test
 
 test: $(BUILD)/tests/check all ## run the C tests; SUITE=runtime/tensor runs one file
-	$(if $(SUITE),CK_RUN_SUITE=$(SUITE)) TENON_BUILD=$(BUILD) $(EMULATOR) $<
+	$(if $(SUITE),CK_RUN_SUITE=$(SUITE)) TENON_BUILD=$(BUILD) TENON_EMULATOR="$(EMULATOR)" $(EMULATOR) $<
 
 clean: ## remove what was built
 	rm -rf $(BUILD)

@@ -27,9 +27,8 @@ static bool is_worth_keeping(const TnGraph *graph, const TnNode *node) {
         if (tn_is_tensor(node->outs[i]))
             written = tn_saturating_add(written, tn_nbytes(tn_tensor_of(node->outs[i])));
     const TnBudget *budget = &graph->program->budget;
-    return node->op == OP_PACK ||
-           (written <= (budget->limit - budget->spent) / 2 &&
-            (written <= ALWAYS_WORTH_KEEPING || written / MOST_GROWTH <= read));
+    return written <= (budget->limit - budget->spent) / 2 &&
+           (written <= ALWAYS_WORTH_KEEPING || written / MOST_GROWTH <= read);
 }
 
 static bool fold_view(TnGraph *graph, const TnNode *node) {
@@ -47,58 +46,40 @@ static bool fold_view(TnGraph *graph, const TnNode *node) {
     return true;
 }
 
-/* Tells the system that a weight of the file has been replaced by its packed form. */
-static void release_weight(const TnGraph *graph, const TnVar *weight) {
-    TnSpan span = tn_span(tn_tensor_of(weight));
-    if (graph->release_pages && !weight->held)
-        graph->release_pages(graph->program,
-                             (TnBytes){tn_tensor_of(weight)->data, span.end - span.begin});
-}
-
-static bool compute(TnGraph *graph, TnNode *node) {
+static bool call(TnGraph *graph, TnNode *node) {
     size_t count = node->kernel->schema->arg_count;
     for (uint32_t i = 0; i < node->out_count; i++) {
         TnVar *out = node->outs[i];
         if (!tn_is_tensor(out))
             continue;
-        TN_TRY(tn_hold_data(graph, out));
+        TN_TRY(tn_tensor_of(out)->data || tn_hold_data(graph, out));
         tn_tensor_of(out)->dynamism = out->dynamic ? TN_DYNAMIC_BOUND : TN_STATIC;
     }
     TnValue args[TN_MAX_ARGS];
-    TnValue result;
-    TN_TRY(tn_box_args(graph, node->args, count, args) &&
-           tn_call(graph->ctx, node->kernel, args, count, &result));
-    if (node->result)
-        node->result->value = result;
-    return true;
+    return tn_box_args(graph, node->args, count, args) &&
+           tn_call(graph->ctx, node->kernel, args, count,
+                   node->result ? &node->result->value : NULL);
+}
+
+bool tn_compute_now(TnGraph *graph, TnNode *node) {
+    if (call(graph, node)) {
+        for (uint32_t i = 0; i < node->out_count; i++)
+            tn_make_constant(node->outs[i]);
+        return true;
+    }
+    TN_TRY(graph->ctx->status != TN_OUT_OF_MEMORY && graph->ctx->status != TN_LIMIT_EXCEEDED);
+    /* What is wrong with a call is for the run to report, as it does without the passes. */
+    tn_context_clear(graph->ctx);
+    return tn_leave_method(graph, "a call on constants fails");
 }
 
 static void fold(TnGraph *graph, TnNode *node, void *state) {
     bool *sound = state;
-    if (!*sound || !tn_is_pure(node) || node->updated || !has_constant_inputs(node))
+    if (!*sound || !tn_is_pure(node) || node->updated || node->op == OP_PACK ||
+        !has_constant_inputs(node))
         return;
-    if ((node->traits & TN_IS_VIEW && fold_view(graph, node)) || !is_worth_keeping(graph, node))
-        return;
-    if (!compute(graph, node)) {
-        /* What is wrong with a call is for the run to report, as it does without the passes. */
-        TnStatus status = graph->ctx->status;
-        if (status != TN_OUT_OF_MEMORY && status != TN_LIMIT_EXCEEDED) {
-            tn_context_clear(graph->ctx);
-            tn_leave_method(graph, "a call on constants fails");
-            *sound = false;
-        }
-        return;
-    }
-    for (uint32_t i = 0; i < node->out_count; i++) {
-        TnVar *out = node->outs[i];
-        out->producer = NULL;
-        out->constant = true;
-        out->dynamic = false;
-        if (tn_is_tensor(out))
-            tn_tensor_of(out)->dynamism = TN_STATIC;
-    }
-    if (node->op == OP_PACK)
-        release_weight(graph, node->args[0]);
+    if (!(node->traits & TN_IS_VIEW && fold_view(graph, node)) && is_worth_keeping(graph, node))
+        *sound = tn_compute_now(graph, node);
 }
 
 bool tn_fold_constants(TnGraph *graph) {

@@ -13,6 +13,7 @@
 #include "interpreter/passes/optimise.h"
 
 typedef struct TnNode TnNode;
+typedef struct TnPacked TnPacked;
 typedef struct TnVar TnVar;
 
 /* The memory of a computed constant, which its views share. */
@@ -91,6 +92,7 @@ typedef struct TnGraph {
     size_t result_count;
     TnState *states;
     TnHeld *held;
+    const TnPacked *packed; /* by this method and those before it */
     size_t arena_size;
     size_t state_size;
     const char *builtin_source;
@@ -111,6 +113,12 @@ TnVar *tn_tensor_var(TnGraph *graph, const TnTensor *like, bool dynamic);
 /* The same with the shape of another variable, or with a new shape, and contiguous. */
 TnVar *tn_var_like(TnGraph *graph, const TnVar *like);
 TnVar *tn_shaped_var(TnGraph *graph, TnDtype dtype, TnIntList sizes, bool dynamic);
+
+/* Memory that the method will keep, unless its one user lets go of it. */
+TnHeld *tn_hold(TnGraph *graph, size_t size);
+
+/* Takes a variable whose value has been computed away from its producer. */
+void tn_make_constant(TnVar *var);
 
 /* Makes a tensor constant, with uninitialised data of its own. */
 bool tn_hold_data(TnGraph *graph, TnVar *var);

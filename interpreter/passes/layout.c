@@ -155,7 +155,7 @@ static void choose_strides(const TnNode *node, TnTensor *out) {
 
 static bool can_overwrite(const TnNode *node, const TnVar *input, const TnVar *out) {
     TN_TRY(tn_can_stand_for(input, out) && input->dynamic == out->dynamic && dies_at(input, node) &&
-           !input->buffer->is_input && !input->buffer->is_state &&
+           (node->traits & TN_IS_UPDATE || !(input->buffer->is_input || input->buffer->is_state)) &&
            tn_same_layout(tn_tensor_of(input), tn_tensor_of(out)));
     TN_FOR_EACH_INPUT(other, node) {
         bool may_alias = tn_is_product(node)
@@ -166,15 +166,21 @@ static bool can_overwrite(const TnNode *node, const TnVar *input, const TnVar *o
     return true;
 }
 
-/* Writing over an input keeps the work in lines that are in the cache already. */
+/*
+ * Writing over an input keeps the work in lines that are in the cache already, and it saves an
+ * update of a key-value cache from copying the rest.
+ */
 static const TnVar *reusable_input(const TnNode *node) {
     const TnVar *out = node->outs[0];
     if (tn_is_product(node)) {
         const TnVar *residual = node->args[tn_epilogue_index(node, RESIDUAL)];
         return can_overwrite(node, residual, out) ? residual : NULL;
     }
-    if (!(node->traits & TN_MAY_REUSE) || !(node->kernel->flags & TN_KERNEL_ALIASED))
+    if (!(node->traits & (TN_MAY_REUSE | TN_IS_UPDATE)) ||
+        !(node->kernel->flags & TN_KERNEL_ALIASED))
         return NULL;
+    if (node->traits & TN_IS_UPDATE)
+        return can_overwrite(node, node->args[0], out) ? node->args[0] : NULL;
     TN_FOR_EACH_INPUT(input, node) {
         if (can_overwrite(node, *input, out))
             return *input;

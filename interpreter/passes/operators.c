@@ -46,16 +46,25 @@ static const char *const layout_keepers[] = {
     "quantized_decomposed::quantize_per_tensor.",
 };
 
+static const char *const updaters[] = {"aten::index_put.", "aten::scatter", "aten::select_scatter.",
+                                       "aten::slice_scatter."};
+
+static bool starts_with_any(const char *name, const char *const *prefixes, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
 TnOp tn_op_named(const char *name, unsigned *traits) {
     for (TnOp op = OP_OTHER + 1; op < OP_COUNT; op++) {
         *traits = known[op].traits;
         if (strcmp(name, known[op].name) == 0)
             return op;
     }
-    *traits = 0;
-    for (size_t i = 0; i < TN_COUNT(layout_keepers); i++)
-        if (strncmp(name, layout_keepers[i], strlen(layout_keepers[i])) == 0)
-            *traits = TN_KEEPS_LAYOUT;
+    *traits =
+        (starts_with_any(name, layout_keepers, TN_COUNT(layout_keepers)) ? TN_KEEPS_LAYOUT : 0) |
+        (starts_with_any(name, updaters, TN_COUNT(updaters)) ? TN_IS_UPDATE : 0);
     return OP_OTHER;
 }
 

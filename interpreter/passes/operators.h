@@ -9,6 +9,7 @@ enum TnOpTraits {
     TN_IS_COPY = 2,      /* it changes nothing, unless its out has another dtype */
     TN_KEEPS_LAYOUT = 4, /* it is fastest when its out is laid out as its input is */
     TN_MAY_REUSE = 8,    /* it is as fast with an input for its out */
+    TN_IS_UPDATE = 16,   /* with its first argument for its out, it writes only what changes */
     TN_IS_POINTWISE = TN_KEEPS_LAYOUT | TN_MAY_REUSE
 };
 
@@ -32,11 +33,8 @@ enum TnOpTraits {
     X(CAST_ORDERED, "dim_order_ops::_to_dim_order_copy.out", TN_IS_COPY)                           \
     X(COPY, "aten::copy.out", 0)                                                                   \
     X(COPY_IN_PLACE, "aten::copy_", 0)                                                             \
-    X(INDEX_PUT, "aten::index_put.out", 0)                                                         \
-    X(INDEX_PUT_IN_PLACE, "aten::index_put_", 0)                                                   \
     X(SIZE, "aten::sym_size.int", 0)                                                               \
     X(NUMEL, "aten::sym_numel", 0)                                                                 \
-    X(FULL, "aten::full.out", 0)                                                                   \
     X(FULL_LIKE, "aten::full_like.out", 0)                                                         \
     X(PAD, "aten::constant_pad_nd.out", TN_KEEPS_LAYOUT)                                           \
     X(CAT, "aten::cat.out", TN_KEEPS_LAYOUT)                                                       \

@@ -16,10 +16,10 @@ bool tn_fold_constants(TnGraph *graph);
 bool tn_fuse_activations(TnGraph *graph);
 bool tn_fuse_rms_norm(TnGraph *graph);
 bool tn_fuse_attention(TnGraph *graph);
-bool tn_pack_products(TnGraph *graph);
+bool tn_fuse_products(TnGraph *graph);
 bool tn_fuse_epilogues(TnGraph *graph);
+bool tn_pack_weights(TnGraph *graph);
 bool tn_fuse_chains(TnGraph *graph);
-bool tn_update_in_place(TnGraph *graph);
 
 /* Gives every tensor strides and a buffer, and turns what it can into views. */
 bool tn_lay_out(TnGraph *graph);
@@ -29,6 +29,9 @@ bool tn_plan_memory(TnGraph *graph);
 
 /* Replaces the method's code with the graph's. */
 bool tn_lower_graph(TnGraph *graph);
+
+/* Makes a call whose inputs are constant, and its outs constant. Those without data get some. */
+bool tn_compute_now(TnGraph *graph, TnNode *node);
 
 /* Gives up on the method, for `reason`. Returns false. */
 static inline bool tn_leave_method(TnGraph *graph, const char *reason) {

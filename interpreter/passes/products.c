@@ -4,7 +4,7 @@
 #include "interpreter/passes/patterns.h"
 #include "tenon/view.h"
 
-/* The call that packs `weight`. Folding will make it, once epilogues have given it a scale. */
+/* The call that packs `weight`. It is made later, once epilogues have given it a scale. */
 static TnVar *emit_pack(TnGraph *graph, TnVar *weight, TnVar *groups, TnIntList output_size) {
     const TnKernel *kernel = tn_find_kernel(graph, OP_PACK, TN_FLOAT32);
     bool bfloat16 = graph->program->options.precision == TN_PRECISION_BFLOAT16;
@@ -141,6 +141,6 @@ static void pack(TnGraph *graph, TnNode *node, void *state) {
         tn_replace(node->outs[0], packed_form(graph, node));
 }
 
-bool tn_pack_products(TnGraph *graph) {
+bool tn_fuse_products(TnGraph *graph) {
     return tn_rewrite(graph, pack, NULL);
 }

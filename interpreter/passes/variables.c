@@ -61,18 +61,32 @@ TnVar *tn_var_like(TnGraph *graph, const TnVar *like) {
     return tn_shaped_var(graph, tensor->dtype, tn_sizes(tensor), like->dynamic);
 }
 
-bool tn_hold_data(TnGraph *graph, TnVar *var) {
+TnHeld *tn_hold(TnGraph *graph, size_t size) {
     TnKernelContext *ctx = graph->ctx;
-    TnTensor *tensor = tn_tensor_of(var);
-    size_t size = tn_nbytes(tensor);
     TnHeld *held = tn_slab_take(ctx, &graph->slab, 1, sizeof *held);
-    TN_TRY(held && tn_budget_allows(ctx, &graph->program->budget, size));
-    tensor->data = tn_allocate_from(ctx, ctx->allocator, size ? size : 1, TN_ALIGNMENT);
-    TN_TRY(tensor->data);
-    tensor->capacity = size;
-    *held = (TnHeld){tensor->data, size, 1, graph->held};
-    graph->held = var->held = held;
+    if (!held || !tn_budget_allows(ctx, &graph->program->budget, size))
+        return NULL;
+    *held = (TnHeld){tn_allocate_from(ctx, ctx->allocator, size ? size : 1, TN_ALIGNMENT), size, 1,
+                     graph->held};
+    if (!held->memory)
+        return NULL;
     graph->program->budget.spent += size;
+    return graph->held = held;
+}
+
+bool tn_hold_data(TnGraph *graph, TnVar *var) {
+    TnTensor *tensor = tn_tensor_of(var);
+    tensor->capacity = tn_nbytes(tensor);
+    TN_TRY(var->held = tn_hold(graph, tensor->capacity));
+    tensor->data = var->held->memory;
     var->constant = true;
     return true;
+}
+
+void tn_make_constant(TnVar *var) {
+    var->producer = NULL;
+    var->constant = true;
+    var->dynamic = false;
+    if (tn_is_tensor(var))
+        tn_tensor_of(var)->dynamism = TN_STATIC;
 }

@@ -27,7 +27,7 @@ END_TEST
 
 START_TEST(a_decoder_updates_its_caches_in_place_and_shares_their_heads) {
     Model model = open_model("decoder", true);
-    ck_assert_int_eq(count_steps(model.method, "aten::index_put_("), 2);
+    ck_assert_int_eq(count_steps(model.method, "aten::index_put.out"), 2);
     ck_assert_int_eq(count_steps(model.method, "tenon::attention.out"), 1);
     ck_assert_int_eq(count_steps(model.method, "clone") + count_steps(model.method, "view_copy"),
                      0);
@@ -61,8 +61,8 @@ static TnRegistry *registry_without(const char *absent) {
 }
 
 START_TEST(a_pass_whose_target_is_not_registered_is_skipped) {
-    const char *const targets[] = {"tenon::",          "tenon::linear", "tenon::pack",
-                                   "aten::index_put_", "aten::clone",   "aten::select_copy",
+    const char *const targets[] = {"tenon::",        "tenon::linear", "tenon::pack",
+                                   "aten::silu",     "aten::clone",   "aten::select_copy",
                                    "aten::view_copy"};
     const char *const files[] = {"convolutional.pte", "transformer.pte", "decoder.pte"};
     for (size_t i = 0; i < TN_COUNT(targets); i++) {

@@ -28,11 +28,10 @@ static bool agree(const Model *plain, const Model *optimised, int64_t length, in
 }
 
 START_TEST(the_passes_change_no_answer) {
-    static const char *const rewrites[] = {"tenon::linear",    "tenon::convolution",
-                                           "tenon::attention", "tenon::rms_norm",
-                                           "tenon::chain",     "index_put_(",
-                                           "view as",          "'gelu_tanh'",
-                                           "'hardswish'",      "'silu'"};
+    static const char *const rewrites[] = {
+        "tenon::linear",   "tenon::convolution", "tenon::attention",
+        "tenon::rms_norm", "tenon::chain",       "view as",
+        "'gelu_tanh'",     "'hardswish'",        "'silu'"};
     int seen[TN_COUNT(rewrites)] = {0};
     const char *asked = getenv("TENON_GRAPHS");
     for (long seed = 0; seed < (asked ? strtol(asked, NULL, 10) : 400); seed++) {

@@ -352,19 +352,29 @@ static Tensor attention(Tensor x) {
     return reshape(FLOATS("bmm.out", value.shape, weights.value, value.value), sizes_of(&x));
 }
 
-/* Changes a row of a state, or takes on another's contents. */
+static Tensor update_row(Tensor state, Tensor x) {
+    Tensor mean = FLOATS("mean.out", (TnShape){0}, x.value, PTE_NONE, PTE_BOOL(false), PTE_NONE);
+    if (below(3))
+        return FLOATS("index_put.out", state.shape, state.value,
+                      pte_tensor_list(TN_INTS(-1, program.position)), mean.value,
+                      PTE_BOOL(below(2)));
+    Tensor row =
+        FLOATS("expand_copy.out", shape_of(TN_INTS(4)), mean.value, PTE_INTS(4), PTE_BOOL(false));
+    return FLOATS("select_scatter.out", state.shape, state.value, row.value, PTE_INT(0),
+                  PTE_INT(below(4)));
+}
+
+/* Changes a row of a state, or gives it another's contents, or its own transposed. */
 static Tensor mutate(Tensor x) {
     Tensor *state = &program.updates[below(STATES)];
-    if (below(4) == 0) {
+    if (below(4))
+        *state = update_row(*state, x);
+    else
         *state = below(2) ? program.states[below(STATES)] : permute(*state, TN_INTS(1, 0));
-    } else {
-        Tensor mean =
-            FLOATS("mean.out", (TnShape){0}, x.value, PTE_NONE, PTE_BOOL(false), PTE_NONE);
-        *state =
-            FLOATS("index_put.out", state->shape, state->value,
-                   pte_tensor_list(TN_INTS(-1, program.position)), mean.value, PTE_BOOL(below(2)));
-    }
     keep(*state);
+    if (below(4) == 0) /* as the exporter writes it when asked to work in place */
+        PTE_CALL("aten::index_put_", state->value, pte_tensor_list(TN_INTS(program.position)),
+                 number(0.5), PTE_BOOL(true), state->value);
     return below(2) ? *state : program.states[below(STATES)];
 }
 

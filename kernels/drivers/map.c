@@ -9,7 +9,7 @@ enum {
     GRAIN = TN_GRAIN_BYTES / sizeof(float),
     COSTLY_GRAIN = GRAIN / 4,
     SMALL_CALL = 2 * COSTLY_GRAIN, /* too few elements for threads */
-    SHORT_ROW = 16, /* rows shorter than this are laid end to end, to fill the vectors */
+    SHORT_ROW = 16,
     STAGE_BYTES = 3 * sizeof(TnBlock)
 };
 
@@ -126,6 +126,8 @@ __attribute__((noinline)) static void run_staged(const Job *job, Route *route, c
     int64_t limit = tn_min((int64_t)(share / tn_dtype_size(job->map->dtype)), 2 * TN_BLOCK);
     int64_t block_rows, block_cols;
     tn_block_shape(rows, cols, transposes, limit / 16 * 16, &block_rows, &block_cols);
+    if (route->joins_rows && block_rows > SHORT_ROW)
+        block_rows -= block_rows % SHORT_ROW; /* so that blocks start on whole vectors */
     /* Going down a column of blocks, a repeated row is staged once. */
     int64_t band = repeats ? block_cols : cols;
     bool goes_in_order = rows == 1 || block_cols == cols || (block_rows == 1 && !repeats);
@@ -155,10 +157,21 @@ __attribute__((noinline)) static void stream_route(const Job *job, Route route, 
     tn_stream_end(&stream);
 }
 
+/* Short rows are laid end to end to fill the vectors; longer ones too if only one need be copied.
+ */
+static bool should_join_rows(const Job *job, const TnTile *tiles, int64_t rows, int64_t cols) {
+    if (cols < SHORT_ROW)
+        return rows >= SHORT_ROW;
+    bool is_cheap = cols < 8 * SHORT_ROW && rows * cols >= 8 * TN_BLOCK;
+    for (int i = 0; i < job->count && is_cheap; i++)
+        is_cheap = runs_on(tiles[i], cols) || tiles[i].row_stride == 0;
+    return is_cheap;
+}
+
 static void run_tiles(void *argument, const TnTile *tiles, int64_t rows, int64_t cols, int worker) {
     (void)worker;
     const Job *job = argument;
-    Route route = {.joins_rows = cols < SHORT_ROW && rows >= SHORT_ROW};
+    Route route = {.joins_rows = should_join_rows(job, tiles, rows, cols)};
     for (int i = 0; i < job->count; i++)
         if (!suits_loop(tiles[i], loop_dtype(job->map, i), i == 0) ||
             (route.joins_rows && !runs_on(tiles[i], cols)))

@@ -11,7 +11,7 @@
 #define TN_STREAM_MIN_BYTES 8192
 
 /* The most that one tn_stream_advance() takes. */
-#define TN_STREAM_PIECE 2048
+#define TN_STREAM_PIECE 1024
 
 typedef struct TnStream {
     _Alignas(TN_ALIGNMENT) char buffer[TN_ALIGNMENT + TN_STREAM_PIECE];

@@ -199,4 +199,39 @@ TN_INLINE void map_long_binary(const TnMapWork *work, Vec formula(Vec, Vec)) {
     map(work, (Formula){.inputs = 2, .binary = formula, .is_long = true});
 }
 
+/* Input number `repeating`, if there is such a one, stays the same along each row. */
+TN_INLINE void map_plain_rows(const TnMapWork *work, Vec formula(Vec, Vec), int repeating) {
+    const TnTile out = work->tiles[0], a = work->tiles[1], b = work->tiles[2];
+    size_t tail = (size_t)work->cols % LANES, end = (size_t)work->cols - tail;
+    int64_t row = 0, rows = work->rows;
+    do {
+        Elem *to = (Elem *)out.data + row * out.row_stride;
+        const Elem *x = (Elem *)a.data + row * a.row_stride,
+                   *y = (Elem *)b.data + row * b.row_stride;
+        Vec repeated = vec_splat(repeating == 0 ? *x : *y);
+        for (size_t col = 0; col < end; col += LANES)
+            vec_store(to + col, formula(repeating == 0 ? repeated : vec_load(x + col),
+                                        repeating == 1 ? repeated : vec_load(y + col)));
+        if (tail)
+            vec_store_part(to + end,
+                           formula(repeating == 0 ? repeated : vec_load_part(x + end, tail),
+                                   repeating == 1 ? repeated : vec_load_part(y + end, tail)),
+                           tail);
+    } while (++row < rows);
+}
+
+/* For the operators that broadcast biases and scales over many short rows. */
+TN_INLINE void map_arithmetic(const TnMapWork *work, Vec formula(Vec, Vec)) {
+    const TnTile *inputs = work->tiles + 1;
+    if (IS_BASELINE || !ELEM_IS_FLOAT32 || inputs->dtype != TN_FLOAT32 ||
+        inputs[0].col_stride + inputs[1].col_stride == 0)
+        map_binary(work, formula);
+    else if (inputs[0].col_stride == 0)
+        map_plain_rows(work, formula, 0);
+    else if (inputs[1].col_stride == 0)
+        map_plain_rows(work, formula, 1);
+    else
+        map_plain_rows(work, formula, -1);
+}
+
 #endif

@@ -17,25 +17,15 @@
 #endif
 /* clang-format on */
 
-/* Applies a scalar function to each pair of lanes. */
-TN_INLINE Vec vec_each_pair(Vec a, Vec b, Elem function(Elem, Elem)) {
-    for (int i = 0; i < LANES; i++)
-        a[i] = function(a[i], b[i]);
-    return a;
-}
-
 #ifndef SLEEF_FLOAT32
-#define LIBRARY_UNARY(name, x) vec_each(x, ELEM_LIBM(name))
-#define LIBRARY_BINARY(name, x, y) vec_each_pair(x, y, ELEM_LIBM(name))
+#define LIBRARY_CALL(name, x) vec_each(x, ELEM_LIBM(name))
 #else
 #include <sleef.h>
 #if ELEM_IS_FLOAT32
-#define SLEEF SLEEF_FLOAT32
+#define LIBRARY_CALL(name, x) SLEEF_FLOAT32(name)(x)
 #else
-#define SLEEF SLEEF_FLOAT64
+#define LIBRARY_CALL(name, x) SLEEF_FLOAT64(name)(x)
 #endif
-#define LIBRARY_UNARY(name, x) SLEEF(name)(x)
-#define LIBRARY_BINARY(name, x, y) SLEEF(name)(x, y)
 #endif
 
 #endif

@@ -24,6 +24,10 @@
 /* Adding this rounds a number to an integer, which then stands in the sum's low bits. */
 #define ROUNDER BY_PRECISION(0x1.8p23F, 0x1.8p52)
 
+/* ln(2) in two parts, of which the first is short enough for an exact product with an exponent. */
+#define LN2_HIGH BY_PRECISION(0x1.62ep-1, 0x1.62e42feep-1)
+#define LN2_LOW BY_PRECISION(3.1946184945309415e-5, 1.9082149292705877e-10)
+
 /* A little beyond where exp(x) / 2 overflows, and where exp(x) vanishes. */
 #define EXP_HIGHEST BY_PRECISION(90.0F, 711.0)
 #define EXP_LOWEST BY_PRECISION(-104.5F, -746.0)
@@ -42,6 +46,13 @@ TN_INLINE Vec vec_at_most(Vec x, Elem limit) {
 }
 TN_INLINE Vec vec_at_least(Vec x, Elem limit) {
     return vec_max(vec_splat(limit), x);
+}
+
+/* Applies a scalar function to each pair of lanes. */
+TN_INLINE Vec vec_each_pair(Vec a, Vec b, Elem function(Elem, Elem)) {
+    for (int i = 0; i < LANES; i++)
+        a[i] = function(a[i], b[i]);
+    return a;
 }
 
 TN_INLINE Vec vec_horner(Vec x, const Elem *terms, int count) {
@@ -129,10 +140,7 @@ typedef struct ExpParts {
 
 TN_INLINE ExpParts vec_split_exp(Vec x) {
     Vec n = vec_nearest_multiple(x, M_LOG2E);
-    /* ln(2) in two parts, of which the first is short enough for an exact product. */
-    x = vec_add_multiple(x, n, -BY_PRECISION(0x1.62ep-1, 0x1.62e42feep-1));
-    x = vec_add_multiple(x, n, -BY_PRECISION(3.1946184945309415e-5, 1.9082149292705877e-10));
-    return (ExpParts){n, x};
+    return (ExpParts){n, vec_add_multiple(vec_add_multiple(x, n, -LN2_HIGH), n, -LN2_LOW)};
 }
 
 TN_INLINE Vec vec_exp_near_zero(Vec x) {

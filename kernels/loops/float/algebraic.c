@@ -1,6 +1,5 @@
 /* Division, rounding, roots and powers of floats. */
 #include "kernels/loops/formula.h"
-#include "kernels/loops/library.h"
 #include "kernels/loops/math.h"
 
 TN_INLINE Vec divide(Vec a, Vec b) {
@@ -66,38 +65,6 @@ TN_INLINE Vec floor_divide(Vec a, Vec b) {
     return vec_select(b == 0, plain, vec_copysign(whole, plain));
 }
 
-#if ELEM_IS_FLOAT32
-typedef double Doubles __attribute__((vector_size(2 * VECTOR_BYTES)));
-
-/* exp(y log(x)) for x >= 0. The product needs more bits than a float has. */
-TN_INLINE Vec power_of_magnitude(Vec x, Vec y) {
-    Vec n;
-    Doubles mantissa = __builtin_convertvector(vec_split_any_mantissa(x, &n), Doubles);
-    Doubles s = (mantissa - 1) / (mantissa + 1), z = s * s;
-    Doubles series = 2 + z * (2. / 3 + z * (2. / 5 + z * (2. / 7 + z * (2. / 9 + z * (2. / 11)))));
-    Doubles logarithm = __builtin_convertvector(vec_mend_log(n, x), Doubles) * M_LN2 + s * series;
-    Doubles product = logarithm * __builtin_convertvector(y, Doubles);
-    Vec high = __builtin_convertvector(product, Vec);
-    Vec low = __builtin_convertvector(product - __builtin_convertvector(high, Doubles), Vec);
-    Vec bounded = vec_at_least(vec_at_most(high, EXP_HIGHEST), EXP_LOWEST);
-    ExpParts parts = vec_split_exp(bounded);
-    parts.rest = vec_select(bounded == high, parts.rest + low, parts.rest);
-    return vec_scale(vec_exp_near_zero(parts.rest), parts.n);
-}
-
-TN_INLINE Vec power(Vec x, Vec y) {
-    Vec base = vec_abs(x), half = y * 0.5F;
-    Vec result = vec_select((base == 1) | (y == 0), vec_splat(1), power_of_magnitude(base, y));
-    Mask is_whole = vec_trunc(y) == y, is_odd = is_whole & (vec_trunc(half) != half);
-    result = vec_select(is_odd, vec_copysign(result, x), result);
-    return vec_select((x < 0) & (x > ELEM_LOWEST) & ~is_whole, vec_splat(NAN), result);
-}
-#else
-static Vec power(Vec x, Vec y) {
-    return LIBRARY_BINARY(pow, x, y);
-}
-#endif
-
 void TN_LOOP(map_reciprocal)(const TnMapWork *work) {
     map_unary(work, reciprocal);
 }
@@ -123,7 +90,7 @@ void TN_LOOP(map_trunc)(const TnMapWork *work) {
     map_unary(work, vec_trunc);
 }
 void TN_LOOP(map_div)(const TnMapWork *work) {
-    map_binary(work, divide);
+    map_arithmetic(work, divide);
 }
 void TN_LOOP(map_trunc_divide)(const TnMapWork *work) {
     map_binary(work, trunc_divide);
@@ -136,9 +103,6 @@ void TN_LOOP(map_fmod)(const TnMapWork *work) {
 }
 void TN_LOOP(map_remainder)(const TnMapWork *work) {
     map_long_binary(work, floor_remainder);
-}
-void TN_LOOP(map_pow)(const TnMapWork *work) {
-    map_long_binary(work, power);
 }
 void TN_LOOP(map_div_constant)(const TnMapWork *work) {
     map(work, (Formula){.inputs = 1, .binary = divide});

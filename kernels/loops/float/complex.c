@@ -45,8 +45,8 @@ TN_INLINE void map_vector(const Operands *operands, ComplexFormula formula, int6
 }
 
 /* Tails and baseline code share one copy of the loop. */
-__attribute__((noinline)) static void map_rest(Operands operands, ComplexFormula formula,
-                                               int64_t row, int64_t col, int64_t cols) {
+__attribute__((noinline, cold)) static void map_rest(Operands operands, ComplexFormula formula,
+                                                     int64_t row, int64_t col, int64_t cols) {
     for (; col < cols; col += LANES)
         map_vector(&operands, formula, row, col, cols - col < LANES ? (size_t)(cols - col) : LANES);
 }

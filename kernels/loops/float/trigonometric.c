@@ -16,13 +16,13 @@ TN_INLINE Vec flip_sign(Vec x, Bits sign) {
 }
 
 __attribute__((noinline)) static Vec library_sin(Vec x) {
-    return LIBRARY_UNARY(sin, x);
+    return LIBRARY_CALL(sin, x);
 }
 __attribute__((noinline)) static Vec library_cos(Vec x) {
-    return LIBRARY_UNARY(cos, x);
+    return LIBRARY_CALL(cos, x);
 }
 __attribute__((noinline)) static Vec library_tan(Vec x) {
-    return LIBRARY_UNARY(tan, x);
+    return LIBRARY_CALL(tan, x);
 }
 
 #ifdef HAS_FMA

@@ -68,13 +68,13 @@ void TN_LOOP(map_sign)(const TnMapWork *work) {
     map_unary(work, sign);
 }
 void TN_LOOP(map_add)(const TnMapWork *work) {
-    map_binary(work, vec_add);
+    map_arithmetic(work, vec_add);
 }
 void TN_LOOP(map_sub)(const TnMapWork *work) {
-    map_binary(work, subtract);
+    map_arithmetic(work, subtract);
 }
 void TN_LOOP(map_mul)(const TnMapWork *work) {
-    map_binary(work, vec_mul);
+    map_arithmetic(work, vec_mul);
 }
 void TN_LOOP(map_maximum)(const TnMapWork *work) {
     map(work, (Formula){.inputs = 2, .binary = maximum, .orders = true});

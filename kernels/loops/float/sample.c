@@ -4,7 +4,7 @@
 #include "runtime/arithmetic.h"
 #include "runtime/simd/vector.h"
 
-enum { MOST_TAPS = 4 }; /* along an axis */
+enum { MOST_TAPS = 4 /* along an axis */, ROWS_AHEAD = 6 };
 
 typedef struct Taps {
     Mask pixels[MOST_TAPS * MOST_TAPS]; /* 0 outside the image */
@@ -153,6 +153,9 @@ static void blend_planes(const TnSampling *sampling, Elem *to, int64_t stride, c
     int64_t pixels = sampling->height * sampling->width;
     bool in_pairs = come_in_pairs(taps, count, pixels);
     for (int64_t plane = 0; plane < sampling->planes; plane++, image += pixels) {
+        /* A grid is mostly smooth, so its later rows will want what lies a little further down. */
+        __builtin_prefetch(
+            image + tn_min(taps->pixels[0][0] + ROWS_AHEAD * sampling->width, pixels), 0, 2);
         Vec sum = {0}, both[2];
         for (int i = 0; i < count && in_pairs; i += 2) {
             gather_pairs(both, image, &taps->pixels[i]);

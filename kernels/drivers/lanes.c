@@ -6,8 +6,9 @@
 
 enum {
     BUNDLE = 4 * TN_BLOCK, /* elements that are staged at once, if the lanes are short enough */
-    FEW_LANES = 8,         /* too few to fill vectors, or to be worth a call */
-    LINE = 16              /* lanes that are staged together if they share cache lines */
+    CROSSING_BUNDLE = 8 * BUNDLE, /* the same where more lanes make longer rows */
+    FEW_LANES = 8,                /* too few to fill vectors, or to be worth a call */
+    LINE = 16                     /* lanes that are staged together if they share cache lines */
 };
 
 typedef struct Job {
@@ -101,8 +102,11 @@ static void choose_bundles(Job *job, const TnWalk *walk) {
         shares_lines |= job->strides[i] != 1;
     }
     job->bundle = count;
+    int64_t fitting = job->across
+                          ? tn_min(CROSSING_BUNDLE / job->length, TN_BLOCK / 4) / LINE * LINE
+                          : BUNDLE / job->length;
     if (job->staged)
-        job->bundle = tn_min(count, tn_max(BUNDLE / job->length, shares_lines ? LINE : 1));
+        job->bundle = tn_min(count, tn_max(fitting, shares_lines ? LINE : 1));
 }
 
 static size_t aligned_bytes(int64_t elements, TnDtype dtype) {
@@ -142,6 +146,7 @@ void tn_plan_lanes(const TnKernelContext *ctx, TnPlan *plan, const TnLanes *lane
         in_line &= !lanes->tensors[i] || tn_is_contiguous(lanes->tensors[i]);
     int64_t count = numel / length, together = in_line ? 1 : tn_min(count, LINE);
     int stages = in_line && input->dtype == lanes->dtype ? 0 : lanes->dense;
-    size_t stage = aligned_bytes(tn_min(numel, tn_max(BUNDLE, together * length)), lanes->dtype);
+    int64_t elements = tn_max(in_line ? BUNDLE : CROSSING_BUNDLE, together * length);
+    size_t stage = aligned_bytes(tn_min(numel, elements), lanes->dtype);
     tn_plan_scratch(plan, tn_min(tn_thread_count(ctx), count), worker_bytes(lanes, stages, stage));
 }

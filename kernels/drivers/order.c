@@ -81,27 +81,22 @@ static void distribute(int64_t *restrict to, const int64_t *from, int64_t count,
 static void sort_words(const Sorter *sorter, int64_t *words, int64_t count, int index_bits,
                        int key_bits) {
     int64_t *from = words, *to = sorter->spare;
-    if (count <= sorter->word_loops->few) {
-        sorter->word_loops->sort_few(to, from, count);
-        from = to;
-    } else {
-        size_t(*counts)[RADIX] = memset(sorter->counts, 0, sizeof(size_t[DIGITS][RADIX]));
-        for (int digit = 0; digit * DIGIT_BITS < key_bits; digit += 2) {
-            for (int64_t i = 0; i < count; i++) {
-                int64_t key = words[i] >> (index_bits + digit * DIGIT_BITS);
-                counts[digit][digit_at(key, 0)]++;
-                counts[digit + 1][digit_at(key, DIGIT_BITS)]++;
-            }
+    size_t(*counts)[RADIX] = memset(sorter->counts, 0, sizeof(size_t[DIGITS][RADIX]));
+    for (int digit = 0; digit * DIGIT_BITS < key_bits; digit += 2) {
+        for (int64_t i = 0; i < count; i++) {
+            int64_t key = words[i] >> (index_bits + digit * DIGIT_BITS);
+            counts[digit][digit_at(key, 0)]++;
+            counts[digit + 1][digit_at(key, DIGIT_BITS)]++;
         }
-        for (int digit = 0; digit * DIGIT_BITS < key_bits; digit++) {
-            int shift = index_bits + digit * DIGIT_BITS;
-            if (counts[digit][digit_at(*from, shift)] == (size_t)count)
-                continue;
-            distribute(to, from, count, shift, counts[digit]);
-            int64_t *sorted = to;
-            to = from;
-            from = sorted;
-        }
+    }
+    for (int digit = 0; digit * DIGIT_BITS < key_bits; digit++) {
+        int shift = index_bits + digit * DIGIT_BITS;
+        if (counts[digit][digit_at(*from, shift)] == (size_t)count)
+            continue;
+        distribute(to, from, count, shift, counts[digit]);
+        int64_t *sorted = to;
+        to = from;
+        from = sorted;
     }
     if (from != words)
         memcpy(words, from, (size_t)count * sizeof *words);
@@ -117,10 +112,25 @@ static uint64_t key_at(const Sorter *sorter, int64_t position) {
     return distance(sorter->keys.least, sorter->keys.items[position]);
 }
 
-/* Sorts some positions by the bits of their keys that `packing` covers. */
+/* Sorts a few `indices` by the elements of `sequence` that they point to. */
+static void sort_few_indices(const TnOrderLoops *loops, const TnSequence *sequence,
+                             int64_t *indices, int64_t count) {
+    int64_t values[TN_MOST_FEW], order[TN_MOST_FEW];
+    loops->gather(values, sequence->data, indices, count);
+    loops->sort_few(order, &(TnSequence){values, count, sequence->descending});
+    for (int64_t i = 0; i < count; i++)
+        order[i] = indices[order[i]];
+    memcpy(indices, order, (size_t)count * sizeof *indices);
+}
+
+/* Sorts some positions by at least the bits of their keys that `packing` covers. */
 static void sort_run(const Sorter *sorter, int64_t *run, int64_t count, Packing packing) {
     const uint64_t key_mask = ((uint64_t)1 << packing.key_bits) - 1;
     const int64_t *keys = sorter->keys.items, least = sorter->keys.least;
+    if (count <= sorter->word_loops->few) {
+        sort_few_indices(sorter->word_loops, &(TnSequence){keys}, run, count);
+        return;
+    }
     for (int64_t i = 0; i < count; i++)
         run[i] |= (int64_t)((distance(least, keys[run[i]]) >> packing.dropped & key_mask)
                             << packing.index_bits);
@@ -201,26 +211,39 @@ int64_t tn_order_median(TnIsa isa, TnDtype dtype, const TnSequence *sequence, vo
     sorter.loops->make_keys(&sorter.keys, sequence, NULL);
     if (sorter.keys.has_nan)
         return position_of(&sorter.keys, (Selection){sorter.keys.greatest, 0});
-    if (sequence->length > sorter.word_loops->few / 2)
+    if (sequence->length > sorter.loops->few)
         return position_of(&sorter.keys, select_key(&sorter, rank));
-    sort_keys(&sorter);
+    sorter.loops->sort_few(sorter.words, sequence);
     return sorter.words[rank];
 }
 
-/* Keeps the `count` candidates that come first, in that order. Returns the last of them. */
-static int64_t keep_sorted(Sorter *sorter, int64_t count) {
-    sort_keys(sorter);
-    for (int64_t i = 0; i < count; i++)
-        sorter->words[i] = sorter->candidates[sorter->words[i]];
-    memcpy(sorter->candidates, sorter->words, (size_t)count * sizeof(int64_t));
-    return sorter->candidates[count - 1];
+static void make_keys(Sorter *sorter, const TnSequence *sequence, int64_t held) {
+    sorter->keys.count = held;
+    sorter->loops->make_keys(&sorter->keys, sequence, sorter->candidates);
 }
 
-/* The same, but leaving them in the order that they had. */
-static int64_t keep_unsorted(Sorter *sorter, int64_t count) {
+/* Sorts the `held` candidates. */
+static void sort_candidates(Sorter *sorter, const TnSequence *sequence, int64_t held) {
+    if (held <= sorter->loops->few) {
+        sort_few_indices(sorter->loops, sequence, sorter->candidates, held);
+        return;
+    }
+    make_keys(sorter, sequence, held);
+    sort_keys(sorter);
+    sorter->word_loops->gather(sorter->spare, sorter->candidates, sorter->words, held);
+    memcpy(sorter->candidates, sorter->spare, (size_t)held * sizeof(int64_t));
+}
+
+/* Keeps the `count` candidates that come first, with equals in order. Returns the last to come. */
+static int64_t keep_first(Sorter *sorter, const TnSequence *sequence, int64_t held, int64_t count) {
+    if (held <= sorter->loops->few) {
+        sort_candidates(sorter, sequence, held);
+        return sorter->candidates[count - 1];
+    }
+    make_keys(sorter, sequence, held);
     Selection last = select_key(sorter, count - 1);
     int64_t position = position_of(&sorter->keys, last), index = sorter->candidates[position];
-    for (int64_t i = 0, kept = 0; i < sorter->keys.count; i++) {
+    for (int64_t i = 0, kept = 0; i < held; i++) {
         int64_t key = sorter->keys.items[i];
         sorter->candidates[kept] = sorter->candidates[i];
         kept += (key < last.key) | ((key == last.key) & (i <= position));
@@ -229,29 +252,34 @@ static int64_t keep_unsorted(Sorter *sorter, int64_t count) {
 }
 
 /*
- * For a part of the sequence, candidates are cut down to `count` whenever they fill their room. The
- * last that stays is a bound, which most of the elements still to come fail at a glance.
+ * Candidates are cut down to `count` whenever they fill their room. The last that stays is a bound,
+ * which most of the elements still to come fail at a glance.
  */
+static void find_first(Sorter *sorter, const TnSequence *sequence, int64_t capacity,
+                       int64_t count) {
+    int64_t held = capacity, next = capacity;
+    for (int64_t i = 0; i < capacity; i++)
+        sorter->candidates[i] = i;
+    while (next < sequence->length || held > tn_max(sorter->loops->few, count)) {
+        int64_t bound = keep_first(sorter, sequence, held, count);
+        held = count + sorter->loops->list_before(sequence, bound, &next,
+                                                  sorter->candidates + count, capacity - count);
+    }
+    sort_candidates(sorter, sequence, held);
+}
+
 const int64_t *tn_order_first(TnIsa isa, TnDtype dtype, const TnSequence *sequence, int64_t count,
                               void *workspace) {
-    int64_t capacity = capacity_for(sequence->length, count), next = capacity;
+    int64_t length = sequence->length, capacity = capacity_for(length, count);
     Sorter sorter = make_sorter(isa, dtype, workspace, capacity);
-    const int64_t few = sorter.word_loops->few;
-    sorter.loops->make_keys(&sorter.keys, sequence, NULL);
-    if (capacity == sequence->length && (capacity <= few || count > capacity / 2)) {
+    if (capacity == length && length <= sorter.loops->few) {
+        sorter.loops->sort_few(sorter.words, sequence);
+    } else if (count > length / 2) {
+        sorter.loops->make_keys(&sorter.keys, sequence, NULL);
         sort_keys(&sorter);
-        return sorter.words;
+    } else {
+        find_first(&sorter, sequence, capacity, count);
+        return sorter.candidates;
     }
-    for (int64_t i = 0; i < capacity; i++)
-        sorter.candidates[i] = i;
-    while (next < sequence->length || sorter.keys.count > tn_max(few, count)) {
-        int64_t bound =
-            sorter.keys.count <= few ? keep_sorted(&sorter, count) : keep_unsorted(&sorter, count);
-        sorter.keys.count =
-            count + sorter.loops->list_before(sequence, bound, &next, sorter.candidates + count,
-                                              capacity - count);
-        sorter.loops->make_keys(&sorter.keys, sequence, sorter.candidates);
-    }
-    keep_sorted(&sorter, count);
-    return sorter.candidates;
+    return sorter.words;
 }

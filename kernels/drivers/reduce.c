@@ -12,6 +12,7 @@ enum {
     DIRECT_PIECE = 16 * 1024,    /* elements of a piece that is read where it lies */
     STAGED_PIECE = 4 * TN_BLOCK, /* and of one that is gathered or converted */
     SMALL_PIECE = 96,            /* under this, a piece's overhead outweighs a gather */
+    NARROW = 16,                 /* rows shorter than this are taken this many side by side */
     TASKS_PER_THREAD = 4,        /* enough to share the work about evenly */
     WIDEST_VECTOR = 64           /* in elements */
 };
@@ -64,6 +65,7 @@ typedef struct Job {
     int64_t threads;
     Axes kept, reduced;
     bool along, staged;
+    bool doubles_up; /* narrow rows are laid side by side, to fill the vectors */
     int planes;
     size_t plane_bytes, stage_bytes, worker_bytes;
     char *workspace;
@@ -139,7 +141,9 @@ static void choose_direction(Job *job) {
     TnDtype dtype = reduction->input->dtype;
     const Axis *inner = job->along ? reduced : kept;
     job->staged = (inner->stride != 1 && inner->size > 1) || dtype != reduction->dtype ||
-                  (dtype != job->compute && dtype != TN_BOOL);
+                  (dtype != job->compute && dtype != TN_BOOL && !reduction->reducer->takes_halves);
+    job->doubles_up = !job->along && job->planes == 1 && kept->size < NARROW &&
+                      reduced->size >= 4 * NARROW && (job->staged || reduced->stride == kept->size);
 }
 
 static void cut(Axes *axes, int64_t chunk) {
@@ -149,20 +153,16 @@ static void cut(Axes *axes, int64_t chunk) {
         axes->total *= axes->items[i].size;
 }
 
-/* The width of strips may follow the threads, as it changes no result. Pieces may not. */
+/* Pieces must not follow the threads. Strips may, as long as they keep whole vectors whole. */
 static void cut_axes(Job *job) {
-    int64_t threads = job->threads, area = job->staged ? STAGED_PIECE : DIRECT_PIECE, width;
-    if (job->along) {
-        cut(&job->reduced, area);
-        width = tn_min(area / job->reduced.chunk, STRIP);
-    } else {
-        width = tn_min(job->kept.items[0].size, job->staged ? STRIP / 8 : STRIP);
-        cut(&job->reduced,
-            job->staged ? tn_min(area / width, TN_MAX_PIECE_ROWS) : TN_MAX_PIECE_ROWS);
-        width = job->staged ? tn_min(area / job->reduced.chunk, STRIP) : width;
-    }
+    int64_t threads = job->threads, area = job->staged ? STAGED_PIECE : DIRECT_PIECE;
+    int64_t length = job->along ? area : TN_MAX_PIECE_ROWS * (job->doubles_up ? NARROW : 1);
+    if (job->staged && !job->along)
+        length = tn_min(length, area / tn_min(job->kept.items[0].size, STRIP / 4));
+    cut(&job->reduced, length);
+    int64_t width = job->along || job->staged ? tn_min(area / job->reduced.chunk, STRIP) : STRIP;
     cut(&job->kept, width);
-    if (threads > 1 && job->kept.total * job->reduced.total < threads * TASKS_PER_THREAD) {
+    if (threads > 1 && !job->staged && job->kept.total * job->reduced.total < threads * TASKS_PER_THREAD) {
         int64_t share =
             tn_ceil_div(job->kept.items[0].size, tn_round_up(job->kept.chunks, threads));
         cut(&job->kept, tn_min(width, job->along ? share : tn_round_up(share, 16)));
@@ -181,18 +181,26 @@ static void step_along(Chunk *chunk, const Axis *axis, int64_t steps) {
         chunk->out_offsets[i] += steps * axis->out_strides[i];
 }
 
+/* Divides, and gives the remainder. Most calls need no division instruction. */
+static int64_t take_digit(int64_t *number, int64_t base) {
+    if (base == 1)
+        return 0;
+    int64_t quotient = *number < base ? 0 : *number / base, digit = *number - quotient * base;
+    *number = quotient;
+    return digit;
+}
+
 static Chunk chunk_at(const Axes *axes, int64_t index) {
-    Chunk chunk = {.first = index % axes->chunks * axes->chunk};
+    Chunk chunk = {.first = take_digit(&index, axes->chunks) * axes->chunk};
     chunk.size = tn_min(axes->chunk, axes->items[0].size - chunk.first);
     step_along(&chunk, axes->items, chunk.first);
-    index /= axes->chunks;
-    for (int i = 1; i < axes->count; index /= axes->items[i++].size)
-        step_along(&chunk, &axes->items[i], index % axes->items[i].size);
+    for (int i = 1; index > 0; i++)
+        step_along(&chunk, &axes->items[i], take_digit(&index, axes->items[i].size));
     return chunk;
 }
 
 /* Brings a piece into `buffer`, by way of the reduction's dtype where that changes values. */
-static void stage(const Job *job, char *buffer, TnTile source, int64_t rows, int64_t cols) {
+static TnTile stage(const Job *job, char *buffer, TnTile source, int64_t rows, int64_t cols) {
     TnDtype dtype = job->reduction->dtype;
     if (tn_is_half(dtype) && source.dtype != dtype) {
         TnTile rounded = tn_dense_tile(buffer + job->stage_bytes / 2, dtype, cols);
@@ -201,27 +209,42 @@ static void stage(const Job *job, char *buffer, TnTile source, int64_t rows, int
     }
     TnTile target = tn_dense_tile(buffer, dtype == TN_BOOL ? dtype : job->compute, cols);
     tn_copy_tile(job->isa, target, source, rows, cols);
+    return target;
+}
+
+static void reduce_doubled_up(const Job *job, const TnPartial *results, TnPiece piece) {
+    _Alignas(TN_ALIGNMENT) double totals[NARROW * NARROW];
+    const TnReducer *reducer = job->reduction->reducer;
+    int64_t cols = piece.cols, wide = NARROW * cols, rows = piece.rows / NARROW;
+    reducer->reduce(&(TnPartial){{totals}},
+                    &(TnPiece){piece.data, piece.dtype, wide, rows, wide, TN_ACROSS});
+    reducer->reduce(results, &(TnPiece){totals, job->compute, cols, NARROW, cols, TN_ACROSS});
+    const char *rest = (const char *)piece.data + rows * wide * (int64_t)tn_dtype_size(piece.dtype);
+    reducer->reduce(results,
+                    &(TnPiece){rest, piece.dtype, cols, piece.rows % NARROW, cols, TN_ONTO});
 }
 
 static void reduce_piece(const Job *job, char *buffer, const Chunk *strip, int64_t index,
                          TnPartial *results) {
     const TnTensor *input = job->reduction->input;
     Chunk part = chunk_at(&job->reduced, index);
-    char *data =
-        (char *)input->data + (strip->offset + part.offset) * (int64_t)tn_dtype_size(input->dtype);
-    int64_t kept_stride = job->kept.items[0].stride, reduced_stride = job->reduced.items[0].stride;
-    TnPiece piece = {data, kept_stride, strip->size, part.size, TN_ALONG, part.first};
+    int64_t offset = (strip->offset + part.offset) * (int64_t)tn_dtype_size(input->dtype);
+    TnTile tile = {(char *)input->data + offset, input->dtype, job->reduced.items[0].stride,
+                   job->kept.items[0].stride};
+    int64_t rows = job->along ? strip->size : part.size,
+            cols = job->along ? part.size : strip->size;
     if (!job->along)
-        piece = (TnPiece){data, reduced_stride, part.size, strip->size, TN_ACROSS, part.first};
-    if (job->staged) {
-        TnTile source = {data, input->dtype, job->along ? reduced_stride : kept_stride,
-                         piece.stride};
-        stage(job, buffer, source, piece.rows, piece.cols);
-        piece.data = buffer;
-        piece.stride = piece.cols;
-    }
+        tile = (TnTile){tile.data, tile.dtype, tile.row_stride, tile.col_stride};
+    if (job->staged)
+        tile = stage(job, buffer, tile, rows, cols);
+    TnPiece piece = {tile.data, tile.dtype, tile.row_stride,
+                     rows,      cols,       job->along ? TN_ALONG : TN_ACROSS,
+                     part.first};
     const TnReducer *reducer = job->reduction->reducer;
-    reducer->reduce(results, &piece);
+    if (job->doubles_up)
+        reduce_doubled_up(job, results, piece);
+    else
+        reducer->reduce(results, &piece);
     if (reducer->locate)
         reducer->locate(results, &piece);
     results->count = part.size;
@@ -280,8 +303,9 @@ static void run_subtrees(void *argument, int64_t begin, int64_t end, int worker)
     char *workspace = job->workspace + (size_t)worker * job->worker_bytes;
     int64_t tasks = job->kept.total * job->subtrees, share = tn_ceil_div(tasks, job->threads);
     for (int64_t task = begin * share; task < tn_min(end * share, tasks); task++) {
-        Chunk strip = chunk_at(&job->kept, task % job->kept.total);
-        int64_t subtree = task / job->kept.total, first = subtree * job->span;
+        int64_t subtree = task;
+        Chunk strip = chunk_at(&job->kept, take_digit(&subtree, job->kept.total));
+        int64_t first = subtree * job->span;
         TnPartial results = reduce_pieces(job, workspace, &strip, first,
                                           tn_min(first + job->span, job->reduced.total));
         if (job->subtrees == 1) {

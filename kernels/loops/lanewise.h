@@ -10,12 +10,12 @@ typedef struct TnLaneMatrix {
     void *out;
     int64_t input_stride, out_stride, rows, cols;
     bool across;
+    bool starts; /* for a scan: nothing is carried in */
 } TnLaneMatrix;
 
 typedef void TnSoftmaxLoop(const TnLaneMatrix *matrix, bool logarithm);
 
-/* Running sums or products of float64 or int64. `carries` has each lane's so far, and is updated.
- */
+/* Running sums or products of floats or int64. `carries` has whole vectors of the totals so far. */
 typedef void (*const TnScanLoop)(const TnLaneMatrix *matrix, bool multiplies, void *carries);
 
 #endif

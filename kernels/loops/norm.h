@@ -9,6 +9,7 @@
 typedef struct TnNormRows {
     const void *input;
     void *out;
+    TnDtype dtype; /* of those two; the other arrays hold the compute type */
     int64_t input_stride, out_stride, rows, cols;
     const void *weight, *bias; /* one for each column, or NULL */
     void *means, *rstds;       /* one for each row */
@@ -16,10 +17,24 @@ typedef struct TnNormRows {
     bool centers; /* if not, the mean is taken to be zero */
 } TnNormRows;
 
+/* From statistics and parameters to the coefficients of an affine map, in the compute type. */
+typedef struct TnCoefficients {
+    int64_t count;
+    const double *means, *variances, *weights, *biases;
+    double eps;
+    bool zero_for_flat; /* the rstd is 0, not infinite, where variance and eps are both 0 */
+    double *rstds;
+    void *centers, *scales, *shifts;
+} TnCoefficients;
+
+/* If `moments` takes halves, so do `normalize` and `affine`, as their input and out. */
 typedef struct TnNormLoops {
     TnReducer moments;
     void (*normalize)(const TnNormRows *rows);
-    TnMapLoop *affine; /* (input - center) * scale + shift; the last three have the same strides */
+    void (*coefficients)(const TnCoefficients *job);
+    /* (input - center) * scale + shift. The last three have the same strides, and only they repeat.
+     */
+    TnMapLoop *affine;
 } TnNormLoops;
 
 #endif

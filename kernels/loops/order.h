@@ -18,6 +18,8 @@ typedef struct TnKeys {
     bool has_nan;
 } TnKeys;
 
+#define TN_MOST_FEW 128
+
 typedef struct TnOrderLoops {
     /* Fills in `keys`, given their count, for the elements at `indices`, or the first if NULL. */
     void (*make_keys)(TnKeys *keys, const TnSequence *sequence, const int64_t *indices);
@@ -31,9 +33,9 @@ typedef struct TnOrderLoops {
     /* Where each value belongs in an ascending sequence: before its equals, or to their `right`. */
     void (*search)(int64_t *places, const TnSequence *sequence, const void *values, int64_t count,
                    bool right);
-    /* For int64: sorts distinct words by counting, which is the fastest way for up to `few`. */
-    void (*sort_few)(int64_t *sorted, const int64_t *words, int64_t count);
-    int few;
+    /* The indices in order, by counting: the fastest way for a length of up to `few`. */
+    void (*sort_few)(int64_t *order, const TnSequence *sequence);
+    int few; /* at most TN_MOST_FEW */
 } TnOrderLoops;
 
 #endif

@@ -2,20 +2,21 @@
 #ifndef TENON_KERNELS_LOOPS_REDUCE_H
 #define TENON_KERNELS_LOOPS_REDUCE_H
 
-#include "tenon/base.h"
+#include "tenon/dtype.h"
 
 typedef enum TnDirection {
     TN_ALONG,  /* a result for each row */
     TN_ACROSS, /* a result for each column */
-    TN_ONTO    /* the same, taking in the results that are there */
+    TN_ONTO    /* the same, taking in the results that are there; for reducers of one plane */
 } TnDirection;
 
-/* Pieces that are reduced across have at most this many rows, so that a byte can number them. */
+/* Results are located across at most this many rows, so that a byte can number them. */
 #define TN_MAX_PIECE_ROWS 128
 
-/* A matrix of the compute type, with contiguous rows. */
+/* A matrix with contiguous rows. */
 typedef struct TnPiece {
     const void *data;
+    TnDtype dtype; /* the compute type, or a half if the reducer takes them */
     int64_t stride, rows, cols;
     TnDirection direction;
     int64_t first; /* the index at which it starts along the reduced dimension */
@@ -41,6 +42,7 @@ typedef struct TnReducer {
     void (*finish)(const TnPartial *results, int64_t width, double divisor);
     /* Follows `reduce`, to find where its results came from. */
     void (*locate)(const TnPartial *results, const TnPiece *piece);
+    bool takes_halves;
 } TnReducer;
 
 typedef struct TnReduceLoops {

@@ -11,8 +11,11 @@
 
 TN_FLOAT_LOOPS(const TnNormLoops, norm);
 
-/* Columns of float64, with an item for each channel, or for each channel of each sample. */
-enum { VARIANCES, MEANS, MEAN_ERRORS, RSTDS, WEIGHTS, BIASES, COLUMNS };
+/*
+ * Columns with an item for each channel, or for each channel of each sample. They hold float64, but
+ * for the last three, which hold the compute type.
+ */
+enum { VARIANCES, MEANS, MEAN_ERRORS, RSTDS, WEIGHTS, BIASES, CENTERS, SCALES, SHIFTS, COLUMNS };
 
 typedef struct Table {
     const TnKernelContext *ctx;
@@ -84,34 +87,48 @@ static bool measure(TnKernelContext *ctx, const Table *table) {
     return true;
 }
 
-/*
- * Writes (input - mean) * rstd * weight + bias. The loop's three coefficients replace the columns
- * that are done with, in the compute type; what rounding takes from the mean goes into the shift.
- */
-static bool apply(const Table *table, const TnTensor *weight, const TnTensor *bias,
-                  const TnTensor *out) {
-    enum { CENTERS = MEAN_ERRORS, SCALES = WEIGHTS, SHIFTS = BIASES };
+static void run_affine(void *loop, const TnTile *tiles, int64_t rows, int64_t cols, int worker) {
+    (void)worker;
+    TnMapWork work = {rows, cols, NULL, {tiles[0], tiles[1], tiles[2], tiles[3], tiles[4]}};
+    (*(TnMapLoop **)loop)(&work);
+}
+
+/* The elementwise driver takes any layout, but would convert halves that the loop can take. */
+static void map_affine(const TnKernelContext *ctx, const TnTensor *const *operands) {
+    enum { OUT, INPUT, COEFFICIENTS, OPERANDS = 5, LONG_ROW = 16 };
+    const TnNormLoops *loops = TN_PICK(norm_loops, ctx->isa, operands[OUT]->dtype);
+    TnDtype dtype = operands[COEFFICIENTS]->dtype;
+    TnMap map = {loops->affine, .dtype = dtype, .result = dtype};
+    TnWalk walk;
+    tn_walk_init(&walk, operands, OPERANDS);
+    if ((operands[OUT]->dtype == dtype || loops->moments.takes_halves) &&
+        walk.sizes[0] >= LONG_ROW && walk.operands[OUT].strides[0] == 1 &&
+        walk.operands[INPUT].strides[0] == 1 && walk.operands[COEFFICIENTS].strides[0] <= 1) {
+        tn_walk_run(ctx, &walk, TN_GRAIN_BYTES / sizeof(float), run_affine, &map.loop);
+        return;
+    }
+    const TnTensor *inputs[] = {operands[INPUT], operands[2], operands[3], operands[4]};
+    if (walk.operands[INPUT].strides[0] == 0) { /* the loop cannot repeat the input */
+        tn_copy(ctx, operands[OUT], operands[INPUT]);
+        inputs[0] = operands[OUT];
+    }
+    tn_map(ctx, &map, operands[OUT], inputs, OPERANDS - 1);
+}
+
+/* Finds the rstds from the variances, and writes (input - mean) * rstd * weight + bias. */
+static void apply(const Table *table, const TnTensor *weight, const TnTensor *bias, double eps,
+                  bool zero_for_flat, const TnTensor *out) {
     read_column(table, WEIGHTS, weight, 1);
     read_column(table, BIASES, bias, 0);
     TnDtype dtype = tn_compute_dtype(out->dtype);
     double *const *columns = table->columns;
-    for (int64_t i = 0; i < table->count; i++) {
-        double mean = columns[MEANS][i], scale = columns[RSTDS][i] * columns[WEIGHTS][i];
-        if (dtype == TN_FLOAT64) {
-            columns[CENTERS][i] = mean;
-            columns[SCALES][i] = scale;
-        } else {
-            double lost = mean - (float)mean, shift = columns[BIASES][i];
-            ((float *)columns[CENTERS])[i] = (float)mean;
-            ((float *)columns[SCALES])[i] = (float)scale;
-            ((float *)columns[SHIFTS])[i] = (float)(fabs(lost) > 0 ? shift - lost * scale : shift);
-        }
-    }
+    TnCoefficients job = {
+        table->count,  columns[MEANS], columns[VARIANCES], columns[WEIGHTS], columns[BIASES], eps,
+        zero_for_flat, columns[RSTDS], columns[CENTERS],   columns[SCALES],  columns[SHIFTS]};
+    TN_PICK(norm_loops, table->ctx->isa, dtype)->coefficients(&job);
     TnTensor centers = column_view(table, CENTERS, dtype),
              scales = column_view(table, SCALES, dtype), shifts = column_view(table, SHIFTS, dtype);
-    TnMap map = {TN_PICK(norm_loops, table->ctx->isa, dtype)->affine, .dtype = dtype,
-                 .result = dtype};
-    return tn_map(table->ctx, &map, out, TN_INPUTS(table->input, &centers, &scales, &shifts));
+    map_affine(table->ctx, (const TnTensor *[]){out, table->input, &centers, &scales, &shifts});
 }
 
 /* The forms differ in whether running statistics follow the bias, and `training` follows those. */
@@ -146,9 +163,8 @@ bool tn_batch_norm_no_training_kernel(TnKernelContext *ctx, const TnTensor *inpu
     TN_TRY(make_table(ctx, input, BATCH_DIMS, &table));
     read_column(&table, MEANS, running_mean, 0);
     read_column(&table, VARIANCES, running_var, 0);
-    for (int64_t i = 0; i < table.count; i++)
-        table.columns[RSTDS][i] = 1 / sqrt(table.columns[VARIANCES][i] + eps);
-    return apply(&table, weight, bias, out0);
+    apply(&table, weight, bias, eps, false, out0);
+    return true;
 }
 
 static void update_running(const Table *table, int column, double factor, double momentum,
@@ -170,11 +186,7 @@ bool tn_batch_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnT
                                                 momentum, eps, out, save_mean, save_invstd);
     Table table;
     TN_TRY(make_table(ctx, input, BATCH_DIMS, &table) && measure(ctx, &table));
-    for (int64_t i = 0; i < table.count; i++) {
-        double variance = table.columns[VARIANCES][i];
-        table.columns[RSTDS][i] = variance == 0 && eps == 0 ? 0 : 1 / sqrt(variance + eps);
-    }
-    apply(&table, weight, bias, out);
+    apply(&table, weight, bias, eps, true, out);
     write_column(&table, MEANS, 1, save_mean);
     write_column(&table, RSTDS, 1, save_invstd);
     if (running_mean) {
@@ -221,8 +233,8 @@ bool tn_group_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan
     return true;
 }
 
-/* Gives `count` channels, from `first`, the mean and rstd of their group. */
-static void pool_group(const Table *table, int64_t first, int64_t count, double eps) {
+/* Gives `count` channels, from `first`, the mean and variance of their group. */
+static void pool_group(const Table *table, int64_t first, int64_t count) {
     double *means = table->columns[MEANS] + first, *variances = table->columns[VARIANCES] + first;
     double offset = 0, variance = 0;
     for (int64_t i = 0; i < count; i++)
@@ -230,10 +242,10 @@ static void pool_group(const Table *table, int64_t first, int64_t count, double 
     double mean = means[0] + offset / (double)count;
     for (int64_t i = 0; i < count; i++)
         variance += variances[i] + (means[i] - mean) * (means[i] - mean);
-    double rstd = 1 / sqrt(variance / (double)count + eps);
+    variance /= (double)count;
     for (int64_t i = 0; i < count; i++) {
         means[i] = mean;
-        table->columns[RSTDS][first + i] = rstd;
+        variances[i] = variance;
     }
 }
 
@@ -247,8 +259,8 @@ bool tn_group_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnT
     TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) && measure(ctx, &table));
     int64_t members = C / group;
     for (int64_t first = 0; first < table.count; first += members)
-        pool_group(&table, first, members, eps);
-    apply(&table, weight, bias, out0);
+        pool_group(&table, first, members);
+    apply(&table, weight, bias, eps, false, out0);
     write_column(&table, MEANS, members, out1);
     write_column(&table, RSTDS, members, out2);
     return true;

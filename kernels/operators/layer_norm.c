@@ -56,9 +56,12 @@ static void as_rows(const TnTensor *tensor, int first, TnTensor *rows) {
 }
 
 /* `tensors` are the input and then its outs, and `rows` is room for as many views. */
-static TnLanes find_lanes(const TnTensor *const *tensors, int count, int first, TnTensor *rows) {
+static TnLanes find_lanes(TnIsa isa, const TnTensor *const *tensors, int count, int first,
+                          TnTensor *rows) {
     TnLanes lanes = {.count = count, .dim = 1, .dense = 2, .cost = 1};
-    lanes.dtype = tn_compute_dtype(tensors[INPUT]->dtype);
+    lanes.dtype = tensors[INPUT]->dtype;
+    if (!TN_PICK(norm_loops, isa, lanes.dtype)->moments.takes_halves)
+        lanes.dtype = tn_compute_dtype(lanes.dtype);
     for (int i = 0; i < count; i++) {
         as_rows(tensors[i], first, &rows[i]);
         lanes.tensors[i] = &rows[i];
@@ -68,7 +71,7 @@ static TnLanes find_lanes(const TnTensor *const *tensors, int count, int first, 
 
 static void plan_rows(const TnKernelContext *ctx, TnPlan *plan, const TnTensor *input, int first) {
     TnTensor rows;
-    TnLanes lanes = find_lanes(&input, 1, first, &rows);
+    TnLanes lanes = find_lanes(ctx->isa, &input, 1, first, &rows);
     tn_plan_out(plan, 0, input->dtype, tn_sizes(input));
     tn_plan_lanes(ctx, plan, &lanes);
 }
@@ -104,7 +107,7 @@ bool tn_rms_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) 
 
 static void run_bundle(const void *settings, const TnBundle *bundle) {
     const TnTile *tiles = bundle->tiles;
-    TnDtype dtype = tiles[INPUT].dtype;
+    TnDtype dtype = tn_compute_dtype(tiles[INPUT].dtype);
     double means[BATCH], rstds[BATCH];
     TnNormRows rows = *(const TnNormRows *)settings;
     rows.input_stride = tiles[INPUT].row_stride;
@@ -127,10 +130,10 @@ static void run_bundle(const void *settings, const TnBundle *bundle) {
 static bool normalize(TnKernelContext *ctx, const TnTensor *const *tensors, int count, int first,
                       const TnTensor *weight, const TnTensor *bias, double eps) {
     TnTensor rows[TN_LANE_OPERANDS];
-    TnLanes lanes = find_lanes(tensors, count, first, rows);
-    TnNormRows settings = {.eps = eps, .centers = count > MEANS};
-    settings.weight = tn_dense_data(ctx, weight, lanes.dtype);
-    settings.bias = tn_dense_data(ctx, bias, lanes.dtype);
+    TnLanes lanes = find_lanes(ctx->isa, tensors, count, first, rows);
+    TnNormRows settings = {.dtype = lanes.dtype, .eps = eps, .centers = count > MEANS};
+    settings.weight = tn_dense_data(ctx, weight, tn_compute_dtype(lanes.dtype));
+    settings.bias = tn_dense_data(ctx, bias, tn_compute_dtype(lanes.dtype));
     return tn_ok(ctx) && tn_for_lanes(ctx, &lanes, run_bundle, &settings);
 }
 

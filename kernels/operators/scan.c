@@ -12,11 +12,6 @@ TN_NUMBER_LOOPS(TnScanLoop, scan);
 /* Lanes that are carried at once. */
 enum { STRIP = TN_BLOCK / 2 };
 
-typedef union Carry {
-    int64_t integer;
-    double real;
-} Carry;
-
 bool tn_scan_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     const TnTensor *self = args[0].tensor;
     TnDtype dtype = tn_optional_dtype(&args[2]);
@@ -31,7 +26,7 @@ bool tn_scan_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 
 typedef struct Scan {
     TnScanLoop loop;
-    TnDtype dtype; /* float64 or int64 */
+    TnDtype dtype; /* of the totals */
     bool multiplies;
 } Scan;
 
@@ -40,14 +35,14 @@ static bool suits_loop(const Scan *scan, TnTile tile) {
 }
 
 static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, TnTile out,
-                       int64_t rows, int64_t cols, void *carries) {
+                       int64_t rows, int64_t cols, bool starts, void *carries) {
     TnBlock block;
     TnTile stage = tn_dense_tile(&block, scan->dtype, cols);
     TnTile from = suits_loop(scan, input) ? input : stage, to = suits_loop(scan, out) ? out : stage;
     if (!suits_loop(scan, input))
         tn_copy_tile(bundle->isa, stage, input, rows, cols);
     scan->loop(&(TnLaneMatrix){from.data, to.data, from.row_stride, to.row_stride, rows, cols,
-                               bundle->across},
+                               bundle->across, starts},
                scan->multiplies, carries);
     if (!suits_loop(scan, out))
         tn_copy_tile(bundle->isa, out, stage, rows, cols);
@@ -61,31 +56,28 @@ static void run_bundle(const void *argument, const TnBundle *bundle) {
     lanes = tn_min(tn_min(lanes, STRIP), bundle->count);
     int64_t positions = TN_BLOCK / lanes;
     for (int64_t lane = 0; lane < bundle->count; lane += lanes) {
-        _Alignas(TN_ALIGNMENT) Carry carries[STRIP];
+        _Alignas(TN_ALIGNMENT) double carries[STRIP];
         int64_t count = tn_min(lanes, bundle->count - lane);
-        Carry identity = {.integer = scan->multiplies};
-        if (scan->dtype == TN_FLOAT64)
-            identity.real = scan->multiplies;
-        for (int64_t i = 0; i < tn_round_up(count, 8); i++)
-            carries[i] = identity;
         for (int64_t first = 0; first < bundle->length; first += positions) {
             int64_t length = tn_min(positions, bundle->length - first);
             TnTile input = tn_tile_at(bundle->tiles[0], lane, first);
             TnTile out = tn_tile_at(bundle->tiles[1], lane, first);
             if (bundle->across)
                 scan_block(scan, bundle, tn_flip_tile(input), tn_flip_tile(out), length, count,
-                           carries);
+                           first == 0, carries);
             else
-                scan_block(scan, bundle, input, out, count, length, carries);
+                scan_block(scan, bundle, input, out, count, length, first == 0, carries);
         }
     }
 }
 
 static bool scan(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool multiplies,
                  TnTensor *out) {
-    TnDtype wide = tn_is_float(out->dtype) ? TN_FLOAT64 : TN_INT64;
+    TnDtype wide = tn_is_half(out->dtype)    ? TN_FLOAT32
+                   : tn_is_float(out->dtype) ? TN_FLOAT64
+                                             : TN_INT64;
     /* Elements are rounded to the out's dtype before they are combined. */
-    if (wide == TN_FLOAT64 && out->dtype != TN_FLOAT64 && self->dtype != out->dtype) {
+    if (tn_is_float(wide) && out->dtype != wide && self->dtype != out->dtype) {
         tn_copy(ctx, out, self);
         self = out;
     }

@@ -54,7 +54,8 @@ def means(operator: str, draw: Draw) -> Iterator[Timed]:
 
 @family("reduce", "mean.dtype_out", "prod.out", "argmax.out")
 def over_everything(operator: str, draw: Draw) -> Iterator[Timed]:
-    yield timed("float32 everything", draw.values(draw.shape(2), F32, 0.9999, 1.0001))
+    tensor = draw.values(draw.shape(2))
+    yield timed("float32 everything", tensor.sign() if "prod" in operator else tensor)
 
 
 @family("reduce", "max.unary_out", "min.unary_out")

@@ -12,38 +12,66 @@
 
 enum { SQUARES = TN_VARIANCES, CENTERS = TN_MEANS, OFFSETS = TN_MEAN_ERRORS };
 
-typedef struct Row {
-    const Elem *data;
+typedef struct Source {
+    Elements elements;
     Vec center;
-} Row;
+} Source;
 
-TN_INLINE Totals add_deviation(Totals totals, Vec deviation) {
+TN_INLINE Totals take_in(Totals totals, const void *state, int64_t at, size_t count) {
+    const Source *source = state;
+    Vec deviation = vec_pad(load_at(source->elements, at, count) - source->center, count, (Vec){0});
     return (Totals){totals.first + deviation, vec_fma(deviation, deviation, totals.second)};
 }
 
-TN_INLINE Totals take_in(Totals totals, const void *state, int64_t col, size_t count) {
-    const Row *row = state;
-    return add_deviation(totals, vec_load_or(row->data + col, count, row->center) - row->center);
-}
+/* Up to LANES of a piece's rows or columns, from `first`: each has a lane of the vectors. */
+typedef struct Group {
+    const TnPiece *piece;
+    int64_t first, count;
+    Vec centers;
+    Totals *sums;
+} Group;
 
-TN_INLINE Totals take_in_uncentered(Totals totals, const void *row, int64_t col, size_t count) {
-    return add_deviation(totals, vec_load_upto((const Elem *)row + col, count));
-}
-
-/* Lane i gets the sums for row i, of at most LANES. */
-static Totals sum_rows(const Elem *data, int64_t stride, int64_t rows, int64_t cols, Vec centers) {
+TN_INLINE void sum_rows(const void *state, Storage storage) {
+    const Group *group = state;
+    const TnPiece *piece = group->piece;
     Vec sums[LANES], squares[LANES];
-    bool centered = CHAINS == 1 || vec_any(centers != 0);
     int64_t i = 0;
+    ROLLED
     do {
-        const Elem *row = data + i * stride;
-        Totals totals =
-            centered ? fold_row(&(Row){row, vec_splat(centers[i])}, cols, take_in, vec_add, 0)
-                     : fold_row(row, cols, take_in_uncentered, vec_add, 0);
+        Source row = {elements_at(piece->data, storage, (group->first + i) * piece->stride),
+                      vec_splat(group->centers[i])};
+        Totals totals = fold_row(&row, piece->cols, take_in, vec_add, 0);
         sums[i] = totals.first;
         squares[i] = totals.second;
-    } while (++i < rows);
-    return (Totals){fold_each(sums, rows, vec_add), fold_each(squares, rows, vec_add)};
+    } while (++i < group->count);
+    *group->sums = (Totals){fold_each(sums, i, vec_add), fold_each(squares, i, vec_add)};
+}
+
+/* Going down a piece touches many rows at once, more than a CPU will follow unasked. */
+TN_INLINE Totals take_in_columns(Totals totals, const void *state, int64_t at, size_t count) {
+    Elements elements = ((const Source *)state)->elements;
+    __builtin_prefetch(elements_at(elements.data, elements.storage, at).data + 2 * TN_ALIGNMENT, 0,
+                       2);
+    return take_in(totals, state, at, count);
+}
+
+TN_INLINE void sum_columns(const void *state, Storage storage) {
+    const Group *group = state;
+    Source columns = {elements_at(group->piece->data, storage, group->first), group->centers};
+    size_t rows = (size_t)group->piece->rows, count = (size_t)group->count;
+    int64_t stride = group->piece->stride;
+    *group->sums = count == LANES
+                       ? fold_steps(&columns, rows, stride, LANES, take_in_columns, vec_add, 0)
+                       : fold_steps(&columns, rows, stride, count % LANES, take_in, vec_add, 0);
+}
+
+static Totals sum_group(const TnPiece *piece, int64_t first, int64_t count, Vec centers) {
+    Totals sums;
+    if (piece->direction == TN_ALONG)
+        with_storage(piece->dtype, &(Group){piece, first, count, centers, &sums}, sum_rows);
+    else
+        with_storage(piece->dtype, &(Group){piece, first, count, centers, &sums}, sum_columns);
+    return sums;
 }
 
 typedef struct Moments {
@@ -68,85 +96,22 @@ TN_INLINE Moments moments_of(Totals totals, Vec center, int64_t count) {
     return (Moments){center, offset, vec_max((Vec){0}, totals.second - offset * totals.first)};
 }
 
-/* Zero where sums about zero are good, as they lose under two bits; elsewhere the mean. */
-TN_INLINE Vec better_center(Totals totals, int64_t count) {
-    Moments moments = moments_of(totals, (Vec){0}, count);
+static Moments group_moments(const TnPiece *piece, int64_t first, int64_t count) {
+    int64_t length = piece->direction == TN_ALONG ? piece->cols : piece->rows;
+    Totals totals = sum_group(piece, first, count, (Vec){0});
+    Moments moments = moments_of(totals, (Vec){0}, length);
+    /* Sums about zero will do where they lose less than two bits. */
     Mask good = (totals.second <= 4 * moments.squares) & (totals.second < ELEM_HIGHEST);
-    return vec_select(good, (Vec){0}, moments.offset);
-}
-
-TN_INLINE Moments row_moments(const Elem *data, int64_t stride, int64_t rows, int64_t cols) {
-    Totals totals = sum_rows(data, stride, rows, cols, (Vec){0});
-    Vec center = better_center(totals, cols);
-    if (vec_any(center != 0))
-        totals = sum_rows(data, stride, rows, cols, center);
-    return moments_of(totals, center, cols);
-}
-
-typedef struct Stack {
-    TnPartial sums;
-    const Elem *rows;
-    int64_t stride;
-    int height;
-} Stack;
-
-TN_INLINE void take_in_stack(const void *state, int64_t col, size_t count) {
-    const Stack *stack = state;
-    Moments sums = load_moments(&stack->sums, col);
-    Totals totals = {0};
-    TN_UNROLL
-    for (int row = 0; row < stack->height; row++)
-        totals = add_deviation(
-            totals, vec_load_upto(stack->rows + row * stack->stride + col, count) - sums.center);
-    vec_store((Elem *)stack->sums.planes[OFFSETS] + col, sums.offset + totals.first);
-    vec_store((Elem *)stack->sums.planes[SQUARES] + col, sums.squares + totals.second);
-}
-
-static void sum_columns(const TnPartial *sums, TnPiece piece) {
-    const Elem *data = piece.data;
-    int64_t row = 0, stride = piece.stride;
-    for (; CHAINS > 1 && row + 2 * CHAINS <= piece.rows; row += 2 * CHAINS)
-        sweep(&(Stack){*sums, data + row * stride, stride, 2 * CHAINS}, piece.cols, take_in_stack);
-    for (; row < piece.rows; row++)
-        sweep(&(Stack){*sums, data + row * stride, stride, 1}, piece.cols, take_in_stack);
-}
-
-/* Turns the sums of columns into moments, or else empties them for a sweep about new centres. */
-static void settle_columns(const TnPartial *results, const TnPiece *piece, bool recenters) {
-    for (int64_t col = 0; col < piece->cols; col += LANES) {
-        Moments sums = load_moments(results, col);
-        Totals totals = {sums.offset, sums.squares};
-        store_moments(results, col,
-                      recenters ? (Moments){better_center(totals, piece->rows)}
-                                : moments_of(totals, sums.center, piece->rows));
-    }
-}
-
-static void column_moments(const TnPartial *results, const TnPiece *piece) {
-    for (int64_t col = 0; col < piece->cols; col += LANES)
-        store_moments(results, col, (Moments){0});
-    sum_columns(results, *piece);
-    Bits off_center = {0};
-    for (int64_t col = 0; col < piece->cols; col += LANES) {
-        Moments sums = load_moments(results, col);
-        off_center |= (Bits)(better_center((Totals){sums.offset, sums.squares}, piece->rows) != 0);
-    }
-    if (vec_any((Mask)off_center)) {
-        settle_columns(results, piece, true);
-        sum_columns(results, *piece);
-    }
-    settle_columns(results, piece, false);
+    if (!vec_any(~good))
+        return moments;
+    Vec centers = vec_select(good, (Vec){0}, moments.offset);
+    return moments_of(sum_group(piece, first, count, centers), centers, length);
 }
 
 static void moments(const TnPartial *results, const TnPiece *piece) {
-    if (piece->direction != TN_ALONG) {
-        column_moments(results, piece);
-        return;
-    }
-    for (int64_t row = 0; row < piece->rows; row += LANES)
-        store_moments(results, row,
-                      row_moments((const Elem *)piece->data + row * piece->stride, piece->stride,
-                                  tn_min(LANES, piece->rows - row), piece->cols));
+    int64_t width = piece->direction == TN_ALONG ? piece->rows : piece->cols;
+    for (int64_t first = 0; first < width; first += LANES)
+        store_moments(results, first, group_moments(piece, first, tn_min(LANES, width - first)));
 }
 
 /* Chan, Golub and LeVeque's rule. */
@@ -173,85 +138,125 @@ static void finish_moments(const TnPartial *results, int64_t width, double divis
     }
 }
 
+/* A row's own numbers, and one of each for every column, or just a vector if its mask is 0. */
 typedef struct Scaling {
-    const Elem *input, *weight, *bias;
-    Elem *out;
+    Elements input, out;
     Vec center, scale, shift;
+    const Elem *weight, *bias;
+    int64_t weight_mask, bias_mask;
 } Scaling;
 
-TN_INLINE void scale(const void *state, int64_t col, size_t count) {
+TN_INLINE Vec standardize(const Scaling *row, int64_t col, size_t count) {
+    return vec_fma(load_at(row->input, col, count) - row->center, row->scale, row->shift);
+}
+
+TN_INLINE void scale_and_weigh(const void *state, int64_t col, size_t count) {
     const Scaling *row = state;
-    Vec v = vec_fma(vec_load_upto(row->input + col, count) - row->center, row->scale, row->shift);
-    if (row->weight && row->bias)
-        v = vec_fma(v, vec_load_upto(row->weight + col, count),
-                    vec_load_upto(row->bias + col, count));
-    else if (row->weight)
-        v *= vec_load_upto(row->weight + col, count);
-    else if (row->bias)
-        v += vec_load_upto(row->bias + col, count);
-    vec_store_upto(row->out + col, v, count);
+    Vec weight = vec_load_upto(row->weight + (col & row->weight_mask), count);
+    Vec bias = vec_load_upto(row->bias + (col & row->bias_mask), count);
+    store_at(row->out, col, vec_fma(standardize(row, col, count), weight, bias), count);
 }
 
 /* Rows are measured a few at a time: enough to overlap their latencies, and to stay in cache. */
 enum { GROUP_BYTES = 12 * 1024 };
 
-static void normalize(const TnNormRows *job) {
-    const int64_t cols = job->cols;
-    int64_t group = tn_min(LANES, tn_ceil_div(GROUP_BYTES / ELEM_BYTES, cols));
-    for (int64_t first = 0; first < job->rows; first += group) {
-        int64_t rows = tn_min(group, job->rows - first);
-        const Elem *input = (const Elem *)job->input + first * job->input_stride;
-        Moments found = {0};
-        if (job->centers)
-            found = row_moments(input, job->input_stride, rows, cols);
-        else
-            found.squares = sum_rows(input, job->input_stride, rows, cols, (Vec){0}).second;
-        Vec rstd = 1 / vec_sqrt(found.squares / (Elem)cols + (Elem)job->eps);
-        vec_store_part((Elem *)job->means + first, found.center + found.offset, (size_t)rows);
-        vec_store_part((Elem *)job->rstds + first, rstd, (size_t)rows);
-        Vec shift = job->centers ? -found.offset * rstd : vec_splat(-0.0F);
+TN_INLINE void normalize_stored(const void *state, Storage storage) {
+    const TnNormRows job = *(const TnNormRows *)state;
+    const TnPiece piece = {job.input, job.dtype, job.input_stride, job.rows, job.cols, TN_ALONG};
+    const Vec one = vec_splat(1), zero = vec_splat(-0.0F);
+    Scaling row = {.weight = job.weight ? job.weight : (const void *)&one,
+                   .bias = job.bias ? job.bias : (const void *)&zero,
+                   .weight_mask = job.weight ? -1 : 0,
+                   .bias_mask = job.bias ? -1 : 0};
+    int64_t group = tn_min(LANES, tn_ceil_div(GROUP_BYTES / ELEM_BYTES, job.cols));
+    for (int64_t first = 0; first < job.rows; first += group) {
+        int64_t rows = tn_min(group, job.rows - first);
+        Moments found = job.centers
+                            ? group_moments(&piece, first, rows)
+                            : (Moments){.squares = sum_group(&piece, first, rows, zero).second};
+        Vec rstd = 1 / vec_sqrt(found.squares / (Elem)job.cols + (Elem)job.eps);
+        Vec shift = job.centers ? -found.offset * rstd : zero;
+        vec_store_part((Elem *)job.means + first, found.center + found.offset, (size_t)rows);
+        vec_store_part((Elem *)job.rstds + first, rstd, (size_t)rows);
+        ROLLED
         for (int64_t i = 0; i < rows; i++) {
-            Elem *out = (Elem *)job->out + (first + i) * job->out_stride;
-            sweep(&(Scaling){input + i * job->input_stride, job->weight, job->bias, out,
-                             vec_splat(found.center[i]), vec_splat(rstd[i]), vec_splat(shift[i])},
-                  cols, scale);
+            row.input = elements_at(job.input, storage, (first + i) * job.input_stride);
+            row.out = elements_at(job.out, storage, (first + i) * job.out_stride);
+            row.center = vec_splat(found.center[i]);
+            row.scale = vec_splat(rstd[i]);
+            row.shift = vec_splat(shift[i]);
+            sweep(&row, job.cols, scale_and_weigh);
         }
     }
 }
 
-/* The out, the input, and the centres, scales and shifts. */
-typedef struct AffineRow {
-    Elem *operands[5];
-    bool input_repeats, coefficients_repeat;
-} AffineRow;
-
-TN_INLINE void transform(const void *state, int64_t col, size_t count) {
-    const AffineRow *row = state;
-    Vec x[5];
-    TN_UNROLL
-    for (int i = 1; i < 5; i++)
-        x[i] = (i == 1 ? row->input_repeats : row->coefficients_repeat)
-                   ? vec_splat(*row->operands[i])
-                   : vec_load_upto(row->operands[i] + col, count);
-    vec_store_upto(row->operands[0] + col, vec_fma(x[1] - x[2], x[3], x[4]), count);
+static void normalize(const TnNormRows *job) {
+    with_storage(job->dtype, job, normalize_stored);
 }
 
-static void affine(const TnMapWork *work) {
-    const TnTile *tiles = work->tiles;
-    for (int64_t index = 0; index < work->rows; index++) {
-        AffineRow row = {{0}, tiles[1].col_stride == 0, tiles[2].col_stride == 0};
-        TN_UNROLL
-        for (int i = 0; i < 5; i++)
-            row.operands[i] = (Elem *)tiles[i].data + index * tiles[i].row_stride;
-        if (row.coefficients_repeat && !row.input_repeats)
-            sweep(&(Scaling){row.operands[1], NULL, NULL, row.operands[0],
-                             vec_splat(*row.operands[2]), vec_splat(*row.operands[3]),
-                             vec_splat(*row.operands[4])},
-                  work->cols, scale);
-        else
-            sweep(&row, work->cols, transform);
+/* What rounding takes from a mean goes into the shift. */
+static void find_coefficients(TnCoefficients all, Elem *restrict centers, Elem *restrict scales,
+                              Elem *restrict shifts) {
+    const double flat = all.zero_for_flat ? 0 : INFINITY;
+    for (int64_t i = 0; i < all.count; i++) {
+        double spread = all.variances[i] + all.eps, rstd = 1 / sqrt(spread);
+        all.rstds[i] = spread == 0 ? flat : rstd;
+    }
+    for (int64_t i = 0; i < all.count; i++) {
+        double mean = all.means[i], scale = all.rstds[i] * all.weights[i], lost = mean - (Elem)mean;
+        centers[i] = (Elem)mean;
+        scales[i] = (Elem)scale;
+        shifts[i] = (Elem)(all.biases[i] - (isfinite(lost * scale) ? lost * scale : 0));
     }
 }
 
+static void coefficients(const TnCoefficients *job) {
+    find_coefficients(*job, job->centers, job->scales, job->shifts);
+}
+
+TN_INLINE void scale_row(const void *state, int64_t col, size_t count) {
+    const Scaling *row = state;
+    store_at(row->out, col, standardize(row, col, count), count);
+}
+
+typedef struct Crossing {
+    Elements input, out;
+    const Elem *coefficients[3];
+} Crossing;
+
+TN_INLINE void scale_columns(const void *state, int64_t col, size_t count) {
+    const Crossing *row = state;
+    Scaling some = {row->input, row->out, vec_load_upto(row->coefficients[0] + col, count),
+                    vec_load_upto(row->coefficients[1] + col, count),
+                    vec_load_upto(row->coefficients[2] + col, count)};
+    scale_row(&some, col, count);
+}
+
+TN_INLINE void affine_stored(const void *state, Storage storage) {
+    const TnMapWork *work = state;
+    const TnTile out = work->tiles[0], input = work->tiles[1], centers = work->tiles[2];
+    const Elem *scales = (const Elem *)work->tiles[3].data,
+               *shifts = (const Elem *)work->tiles[4].data;
+    for (int64_t row = 0, rows = work->rows, cols = work->cols; row < rows; row++) {
+        Elements from = elements_at(input.data, storage, row * input.row_stride);
+        Elements to = elements_at(out.data, storage, row * out.row_stride);
+        int64_t at = row * centers.row_stride;
+        const Elem *center = (const Elem *)centers.data + at;
+        if (centers.col_stride == 0)
+            sweep(&(Scaling){from, to, vec_splat(*center), vec_splat(scales[at]),
+                             vec_splat(shifts[at])},
+                  cols, scale_row);
+        else
+            sweep(&(Crossing){from, to, {center, scales + at, shifts + at}}, cols, scale_columns);
+    }
+}
+
+static void affine(const TnMapWork *work) {
+    with_storage(work->tiles[0].dtype, work, affine_stored);
+}
+
 const TnNormLoops TN_LOOP(norm) = {
-    {TN_MAX_PLANES, moments, merge_moments, finish_moments}, normalize, affine};
+    {TN_MAX_PLANES, moments, merge_moments, finish_moments, .takes_halves = TAKES_HALVES},
+    normalize,
+    coefficients,
+    affine};

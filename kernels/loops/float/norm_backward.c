@@ -15,7 +15,7 @@ typedef struct Run {
 } Run;
 
 TN_INLINE Vec deviation(const Run *run, int64_t col, size_t count) {
-    return vec_load_or(run->input + col, count, vec_splat(run->mean)) - run->mean;
+    return vec_pad(vec_load_upto(run->input + col, count) - run->mean, count, (Vec){0});
 }
 
 TN_INLINE Vec weighted_grad(const Run *run, int64_t col, size_t count) {

@@ -23,7 +23,7 @@ TN_INLINE Row row_at(const TnLaneMatrix *matrix, int64_t row, int64_t col, bool 
 
 /* Idle lanes hold what adds nothing. A NaN may miss the peak, but reaches the sum. */
 TN_INLINE Vec load(Row row, int64_t col, size_t count) {
-    return vec_load_or(row.input + col, count, vec_splat(ELEM_LOWEST));
+    return vec_pad(vec_load_upto(row.input + col, count), count, vec_splat(ELEM_LOWEST));
 }
 
 TN_INLINE Vec exponentiate(Row row, int64_t col, size_t count, Vec peak) {
@@ -68,16 +68,19 @@ TN_INLINE void group_along(const TnLaneMatrix *matrix, int64_t first, int64_t ro
     const int64_t cols = matrix->cols;
     Vec totals[LANES];
     int64_t i = 0;
+    ROLLED
     do {
         Row row = row_at(matrix, first + i, 0, logarithm);
         totals[i] = fold_row(&row, cols, peak_of_lane, vec_max, ELEM_LOWEST).first;
     } while (++i < rows);
     Vec peaks = fold_each(totals, rows, vec_max);
+    ROLLED
     for (i = 0; i < rows; i++) {
         Lane lane = {row_at(matrix, first + i, 0, logarithm), vec_splat(peaks[i])};
         totals[i] = fold_row(&lane, cols, exponentiate_lane, vec_add, 0).first;
     }
     Vec corrections = correction_for(fold_each(totals, rows, vec_add), logarithm);
+    ROLLED
     for (i = 0; i < rows; i++)
         sweep(&(Lane){row_at(matrix, first + i, 0, logarithm), vec_splat(corrections[i])}, cols,
               correct_lane);

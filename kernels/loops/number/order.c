@@ -1,8 +1,7 @@
 /* Keys, filters and binary searches. Compilers vectorise the plain loops well. */
 #include "kernels/loops/order.h"
 
-#include "runtime/arithmetic.h"
-#include "runtime/simd/vector.h"
+#include "kernels/loops/fold.h"
 
 #if ELEM_IS_FLOAT
 TN_INLINE int64_t bits_of(Elem x) {
@@ -107,29 +106,54 @@ static void search(int64_t *places, const TnSequence *sequence, const void *valu
     int64_t i = 0;
     for (; i + SEARCHES <= count; i += SEARCHES)
         search_together(places + i, sequence->data, sequence->length, sought + i, SEARCHES, right);
+    ROLLED
     for (; i < count; i++)
         search_together(places + i, sequence->data, sequence->length, sought + i, 1, right);
 }
 
-#ifdef TN_ELEM_i64
-/* A word's place is the number of smaller ones. */
-static void sort_few(int64_t *sorted, const int64_t *words, int64_t count) {
-    for (int64_t first = 0; first < count; first += LANES) {
-        size_t width = (size_t)tn_min(LANES, count - first);
-        Vec some = vec_load_upto(words + first, width), places = {0}, more = {0};
-        for (int64_t i = 1; i < count; i += 2) {
-            places -= (Vec)(words[i - 1] < some);
-            more -= (Vec)(words[i] < some);
+/* As key_of(), in signed lanes. */
+TN_INLINE Mask keys_of(Vec v) {
+#if ELEM_IS_FLOAT
+    Mask magnitudes = (Mask)vec_select(vec_is_nan(v), vec_splat(NAN), vec_abs(v)), signs = v < 0;
+    return (magnitudes ^ signs) - signs;
+#else
+    return (Mask)(ELEM_LOWEST == 0 ? v - (ELEM_HIGHEST / 2 + 1) : v);
+#endif
+}
+
+enum { FEW = LANES < 16 ? 8 * LANES : TN_MOST_FEW };
+
+/* An element's place is the number of smaller ones, and of equal ones before it. */
+static void sort_few(int64_t *order, const TnSequence *sequence) {
+    const int64_t length = sequence->length;
+    const Bits flip = (Bits){0} - (ElemBits)sequence->descending;
+    typedef __typeof__(keys_of((Vec){0})[0]) Key;
+    Key keys[FEW];
+    ROLLED
+    for (int64_t at = 0; at < length; at += LANES) {
+        Vec some =
+            vec_load_upto((const Elem *)sequence->data + at, (size_t)tn_min(LANES, length - at));
+        vec_store((Elem *)keys + at, (Vec)((Bits)keys_of(some) ^ flip));
+    }
+    ROLLED
+    for (int64_t first = 0; first < length; first += LANES) {
+        int64_t end = tn_min(first + LANES, length), i = 0;
+        Mask some = (Mask)vec_load((const Elem *)keys + first);
+        Bits places = {0}, equals = {0}, lanes = vec_lane_numbers();
+        for (; i < first; i++)
+            places -= (Bits)(keys[i] <= some);
+        ROLLED
+        for (; i < end; i++, lanes -= 1) {
+            places -= (Bits)(keys[i] < some);
+            equals -= (Bits)((keys[i] == some) & ((Mask)lanes > 0));
         }
-        if (count % 2)
-            places -= (Vec)(words[count - 1] < some);
-        places += more;
-        for (size_t i = 0; i < width; i++)
-            sorted[places[i]] = words[first + (int64_t)i];
+        for (; i < length; i++)
+            places -= (Bits)(keys[i] < some);
+        places += equals;
+        ROLLED
+        for (i = first; i < end; i++)
+            order[places[i - first]] = i;
     }
 }
 
-const TnOrderLoops TN_LOOP(order) = {make_keys, list_before, gather, search, sort_few, 16 * LANES};
-#else
-const TnOrderLoops TN_LOOP(order) = {make_keys, list_before, gather, search};
-#endif
+const TnOrderLoops TN_LOOP(order) = {make_keys, list_before, gather, search, sort_few, FEW};

@@ -3,77 +3,94 @@
 
 #include "kernels/loops/fold.h"
 
-/* Rows that are combined in registers before their column's total is touched. */
-enum { STACKED_ROWS = 2 * CHAINS };
+/* Rows that are combined in registers before their columns' totals are touched. */
+enum { STACKED_ROWS = 8 };
 
-typedef struct Operation {
+typedef struct Job {
+    Elem *results;
+    TnPiece piece;
     Combine *combine;
     Elem identity;
-} Operation;
+} Job;
 
-typedef struct Row {
-    const Elem *data;
-    Operation operation;
-} Row;
+typedef struct Source {
+    Elements elements;
+    Combine *combine;
+    Elem identity;
+} Source;
 
-TN_INLINE Totals take_in(Totals totals, const void *state, int64_t col, size_t count) {
-    const Row *row = state;
-    Vec next = vec_load_or(row->data + col, count, vec_splat(row->operation.identity));
-    totals.first = row->operation.combine(totals.first, next);
+TN_INLINE Source source_at(const Job *job, Storage storage, int64_t row, int64_t col) {
+    return (Source){elements_at(job->piece.data, storage, row * job->piece.stride + col),
+                    job->combine, job->identity};
+}
+
+TN_INLINE Totals take_in_columns(Totals totals, const void *state, int64_t at, size_t count) {
+    const Source *source = state;
+    totals.first = source->combine(totals.first, load_at(source->elements, at, count));
     return totals;
 }
 
-TN_INLINE void along(const TnPartial *results, TnPiece piece, Operation operation) {
-    Elem *values = results->planes[TN_VALUES];
-    for (int64_t first = 0; first < piece.rows; first += LANES) {
+TN_INLINE Totals take_in_row(Totals totals, const void *state, int64_t at, size_t count) {
+    const Source *source = state;
+    Vec next = vec_pad(load_at(source->elements, at, count), count, vec_splat(source->identity));
+    totals.first = source->combine(totals.first, next);
+    return totals;
+}
+
+TN_INLINE void along(const Job *job, Storage storage) {
+    for (int64_t first = 0; first < job->piece.rows; first += LANES) {
         Vec totals[LANES];
-        int64_t count = tn_min(LANES, piece.rows - first), i = 0;
+        int64_t count = tn_min(LANES, job->piece.rows - first), i = 0;
+        ROLLED
         do {
-            Row row = {(const Elem *)piece.data + (first + i) * piece.stride, operation};
+            Source row = source_at(job, storage, first + i, 0);
             totals[i] =
-                fold_row(&row, piece.cols, take_in, operation.combine, operation.identity).first;
+                fold_row(&row, job->piece.cols, take_in_row, job->combine, job->identity).first;
         } while (++i < count);
-        vec_store(values + first, fold_each(totals, count, operation.combine));
+        vec_store(job->results + first, fold_each(totals, count, job->combine));
     }
 }
 
-typedef struct Stack {
-    Elem *totals;
-    const Elem *rows;
-    int64_t stride;
-    int height;
-    Combine *combine;
-} Stack;
-
-TN_INLINE void take_in_stack(const void *state, int64_t col, size_t count) {
-    const Stack *stack = state;
-    Vec total = vec_load_upto(stack->rows + col, count);
-    TN_UNROLL
-    for (int row = 1; row < stack->height; row++)
-        total =
-            stack->combine(total, vec_load_upto(stack->rows + row * stack->stride + col, count));
-    vec_store(stack->totals + col, stack->combine(vec_load(stack->totals + col), total));
+/* Goes through wide rows in the order of memory, a few at a time. */
+TN_INLINE void take_in_stack(const Job *job, Storage storage, int64_t row, int64_t cols) {
+    Elements top = source_at(job, storage, row, 0).elements;
+    for (int64_t col = 0; col < cols; col += LANES) {
+        Vec total = load_at(top, col, LANES);
+        TN_UNROLL
+        for (int i = 1; i < STACKED_ROWS; i++)
+            total = job->combine(total, load_at(top, i * job->piece.stride + col, LANES));
+        vec_store(job->results + col, job->combine(vec_load(job->results + col), total));
+    }
 }
 
-TN_INLINE void across(const TnPartial *results, TnPiece piece, Operation operation) {
-    Elem *totals = results->planes[TN_VALUES];
-    for (int64_t col = 0; piece.direction != TN_ONTO && col < piece.cols; col += LANES)
-        vec_store(totals + col, vec_splat(operation.identity));
-    const Elem *data = piece.data;
-    int64_t row = 0, stride = piece.stride;
-    for (; CHAINS > 1 && row + STACKED_ROWS <= piece.rows; row += STACKED_ROWS)
-        sweep(&(Stack){totals, data + row * stride, stride, STACKED_ROWS, operation.combine},
-              piece.cols, take_in_stack);
-    for (; row < piece.rows; row++)
-        sweep(&(Stack){totals, data + row * stride, stride, 1, operation.combine}, piece.cols,
-              take_in_stack);
+TN_INLINE void take_in_rest(const Job *job, Storage storage, int64_t row, int64_t col,
+                            size_t count) {
+    Source columns = source_at(job, storage, row, col);
+    Totals rest = fold_steps(&columns, (size_t)(job->piece.rows - row), job->piece.stride, count,
+                             take_in_columns, job->combine, job->identity);
+    vec_store(job->results + col, job->combine(vec_load(job->results + col), rest.first));
 }
 
-TN_INLINE void reduce(const TnPartial *results, TnPiece piece, Operation operation) {
-    if (piece.direction == TN_ALONG)
-        along(results, piece, operation);
+TN_INLINE void across(const Job *job, Storage storage) {
+    const int64_t rows = job->piece.rows, cols = job->piece.cols, whole = cols & -LANES;
+    for (int64_t col = 0; job->piece.direction != TN_ONTO && col < cols; col += LANES)
+        vec_store(job->results + col, vec_splat(job->identity));
+    int64_t row = 0;
+    for (; CHAINS > 1 && job->piece.stride >= 8 * LANES && row + STACKED_ROWS <= rows;
+         row += STACKED_ROWS)
+        take_in_stack(job, storage, row, whole);
+    for (int64_t col = 0; row < rows && col < whole; col += LANES)
+        take_in_rest(job, storage, row, col, LANES);
+    if (whole < cols)
+        take_in_rest(job, storage, 0, whole, (size_t)cols % LANES);
+}
+
+TN_INLINE void reduce(const void *state, Storage storage) {
+    const Job *job = state;
+    if (job->piece.direction == TN_ALONG)
+        along(job, storage);
     else
-        across(results, piece, operation);
+        across(job, storage);
 }
 
 TN_INLINE Vec greater(Vec a, Vec b) {
@@ -85,21 +102,21 @@ TN_INLINE Vec lesser(Vec a, Vec b) {
 }
 
 static void max(const TnPartial *results, const TnPiece *piece) {
-    reduce(results, *piece, (Operation){greater, ELEM_LOWEST});
+    reduce(&(Job){results->planes[TN_VALUES], *piece, greater, ELEM_LOWEST}, STORED_PLAIN);
 }
 
 static void min(const TnPartial *results, const TnPiece *piece) {
-    reduce(results, *piece, (Operation){lesser, ELEM_HIGHEST});
+    reduce(&(Job){results->planes[TN_VALUES], *piece, lesser, ELEM_HIGHEST}, STORED_PLAIN);
 }
 
 #define HAS_SUMS (ELEM_IS_FLOAT || ELEM_BYTES == 8)
 #if HAS_SUMS
 static void sum(const TnPartial *results, const TnPiece *piece) {
-    reduce(results, *piece, (Operation){vec_add, 0});
+    with_storage(piece->dtype, &(Job){results->planes[TN_VALUES], *piece, vec_add, 0}, reduce);
 }
 
 static void product(const TnPartial *results, const TnPiece *piece) {
-    reduce(results, *piece, (Operation){vec_mul, 1});
+    reduce(&(Job){results->planes[TN_VALUES], *piece, vec_mul, 1}, STORED_PLAIN);
 }
 #endif
 
@@ -158,24 +175,22 @@ static void locate(const TnPartial *results, const TnPiece *piece) {
 
 static void merge(const TnReducer *reducer, const TnPartial *into, const TnPartial *other,
                   int64_t width) {
-    reducer->reduce(into, &(TnPiece){other->planes[TN_VALUES], 0, 1, width, TN_ONTO});
+    reducer->reduce(into, &(TnPiece){other->planes[TN_VALUES], ELEM_DTYPE, 0, 1, width, TN_ONTO});
 }
 
 static void merge_located(const TnReducer *reducer, const TnPartial *earlier,
                           const TnPartial *later, int64_t width) {
     merge(reducer, later, earlier, width);
     Elem *values = earlier->planes[TN_VALUES];
-    int64_t *restrict indices = earlier->planes[TN_INDICES];
     const Elem *extremes = later->planes[TN_VALUES];
+    int64_t *indices = earlier->planes[TN_INDICES];
     const int64_t *later_indices = later->planes[TN_INDICES];
     for (int64_t col = 0; col < width; col += LANES) {
         Vec value = vec_load(values + col), extreme = vec_load(extremes + col);
-        Mask stays = matches(value, extreme);
-        vec_store(values + col, vec_select(stays, value, extreme));
-        for (int64_t i = 0; i < tn_min(LANES, width - col); i++) {
-            int64_t later_index = later_indices[col + i];
-            indices[col + i] = stays[i] ? indices[col + i] : later_index;
-        }
+        Mask beaten = ~matches(value, extreme);
+        vec_store(values + col, vec_select(beaten, extreme, value));
+        for (uint64_t bits = vec_lane_bits(beaten); bits; bits &= bits - 1)
+            indices[col + __builtin_ctzll(bits)] = later_indices[col + __builtin_ctzll(bits)];
     }
 }
 
@@ -185,10 +200,10 @@ const TnReduceLoops TN_LOOP(reduce) = {
     .argmax = {2, max, merge_located, .locate = locate},
     .argmin = {2, min, merge_located, .locate = locate},
 #if HAS_SUMS
-    .sum = {1, sum, merge},
+    .sum = {1, sum, merge, .takes_halves = TAKES_HALVES},
     .product = {1, product, merge},
 #endif
 #if ELEM_IS_FLOAT
-    .mean = {1, sum, merge, divide},
+    .mean = {1, sum, merge, divide, .takes_halves = TAKES_HALVES},
 #endif
 };

@@ -1,8 +1,8 @@
-/* Running sums and products. They are kept in 64 bits, so the other types have no loop. */
+/* Running sums and products. Integers are kept in 64 bits, so the narrower have no loop. */
 #include "kernels/loops/fold.h"
 #include "kernels/loops/lanewise.h"
 
-#if ELEM_BYTES == 8
+#if ELEM_IS_FLOAT || ELEM_BYTES == 8
 /* Lane i becomes the combination of lanes 0 to i, in steps that double. */
 TN_INLINE Vec scan_vector(Vec v, Combine combine, Elem identity) {
     TN_UNROLL
@@ -16,30 +16,45 @@ TN_INLINE Vec last_lane(Vec v) {
     return vec_shuffle(v, v, (Bits){0} + (LANES - 1));
 }
 
-static void sum_along(Elem *out, const Elem *input, int64_t cols, Elem *carry) {
-    Vec total = vec_splat(*carry);
-    int64_t col = 0;
-    for (; col + LANES <= cols; col += LANES) {
-        Vec sums = scan_vector(vec_load(input + col), vec_add, 0);
-        vec_store(out + col, vec_add(total, sums));
-        total = vec_add(total, last_lane(sums));
-    }
-    if (col < cols) {
-        size_t count = (size_t)(cols - col);
-        Vec sums = scan_vector(vec_load_part(input + col, count), vec_add, 0);
-        vec_store_part(out + col, vec_add(total, sums), count);
-        total = vec_add(total, last_lane(sums));
-    }
-    *carry = total[0];
+TN_INLINE Elem scan_in_order(Elem *out, const Elem *input, int64_t count, Elem total,
+                             bool multiplies) {
+#if ELEM_IS_FLOAT
+    typedef Elem Wrapping;
+#else
+    typedef ElemBits Wrapping;
+#endif
+    ROLLED
+    for (int64_t i = 0; i < count; i++)
+        out[i] = total = (Elem)(multiplies ? (Wrapping)total * (Wrapping)input[i]
+                                           : (Wrapping)total + (Wrapping)input[i]);
+    return total;
 }
 
-/* In order, as regrouping could overflow where an earlier zero would have prevented it. */
-static void multiply_along(Elem *out, const Elem *input, int64_t cols, Elem *carry) {
-    Elem product = *carry;
-    for (int64_t col = 0; col < cols; col++)
-        out[col] = product =
-            ELEM_IS_FLOAT ? product * input[col] : (Elem)((ElemBits)product * (ElemBits)input[col]);
-    *carry = product;
+/* Regrouped, factors could overflow or vanish where in their order they would not have. */
+TN_INLINE bool are_moderate(Vec products) {
+#if ELEM_IS_FLOAT
+    Vec magnitudes = vec_abs(products);
+    return !vec_any(~((magnitudes > 0x1p-60F) & (magnitudes < 0x1p60F)));
+#else
+    (void)products;
+    return true;
+#endif
+}
+
+TN_INLINE Elem scan_along(Elem *out, const Elem *input, int64_t cols, Elem carry, bool multiplies) {
+    Combine *combine = multiplies ? vec_mul : vec_add;
+    Vec total = vec_splat(carry);
+    int64_t col = 0;
+    for (; col + LANES <= cols; col += LANES) {
+        Vec partials = scan_vector(vec_load(input + col), combine, multiplies);
+        if (multiplies && !are_moderate(partials)) {
+            total = vec_splat(scan_in_order(out + col, input + col, LANES, total[0], true));
+        } else {
+            vec_store(out + col, combine(total, partials));
+            total = combine(total, last_lane(partials));
+        }
+    }
+    return scan_in_order(out + col, input + col, cols - col, total[0], multiplies);
 }
 
 typedef struct Crossing {
@@ -57,16 +72,21 @@ TN_INLINE void advance_columns(const void *state, int64_t col, size_t count) {
     vec_store_upto(at->out + col, carries, count);
 }
 
-static void scan(const TnLaneMatrix *matrix, bool multiplies, void *carries) {
-    for (int64_t row = 0; row < matrix->rows; row++) {
-        const Elem *input = (const Elem *)matrix->input + row * matrix->input_stride;
-        Elem *out = (Elem *)matrix->out + row * matrix->out_stride;
-        if (matrix->across)
-            sweep(&(Crossing){out, input, carries, multiplies}, matrix->cols, advance_columns);
+static void scan(const TnLaneMatrix *given, bool multiplies, void *state) {
+    const TnLaneMatrix matrix = *given;
+    Elem *carries = state;
+    int64_t lanes = matrix.across ? matrix.cols : matrix.rows;
+    for (int64_t i = 0; matrix.starts && i < lanes; i += LANES)
+        vec_store(carries + i, vec_splat(multiplies));
+    for (int64_t row = 0; row < matrix.rows; row++) {
+        const Elem *input = (const Elem *)matrix.input + row * matrix.input_stride;
+        Elem *out = (Elem *)matrix.out + row * matrix.out_stride;
+        if (matrix.across)
+            sweep(&(Crossing){out, input, carries, multiplies}, matrix.cols, advance_columns);
         else if (multiplies)
-            multiply_along(out, input, matrix->cols, (Elem *)carries + row);
+            carries[row] = scan_along(out, input, matrix.cols, carries[row], true);
         else
-            sum_along(out, input, matrix->cols, (Elem *)carries + row);
+            carries[row] = scan_along(out, input, matrix.cols, carries[row], false);
     }
 }
 

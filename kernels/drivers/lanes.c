@@ -8,7 +8,7 @@ enum {
     BUNDLE = 4 * TN_BLOCK, /* elements that are staged at once, if the lanes are short enough */
     CROSSING_BUNDLE = 8 * BUNDLE, /* the same where more lanes make longer rows */
     FEW_LANES = 8,                /* too few to fill vectors, or to be worth a call */
-    LINE = 16                     /* lanes that are staged together if they share cache lines */
+    LINE = 32                     /* lanes that are staged together if they share cache lines */
 };
 
 typedef struct Job {
@@ -93,7 +93,7 @@ static void choose_bundles(Job *job, const TnWalk *walk) {
     int64_t count = walk->sizes[job->flips];
     bool neighbours = walk->operands[0].strides[job->flips] == 1;
     job->across = lanes->can_cross && count >= FEW_LANES && job->strides[0] != 1 &&
-                  (neighbours || job->length < LINE);
+                  (neighbours || job->length < 2 * FEW_LANES);
     bool shares_lines = false;
     for (int i = 0; i < lanes->dense; i++) {
         int64_t stride = job->across ? walk->operands[i].strides[job->flips] : job->strides[i];

@@ -162,7 +162,8 @@ static void cut_axes(Job *job) {
     cut(&job->reduced, length);
     int64_t width = job->along || job->staged ? tn_min(area / job->reduced.chunk, STRIP) : STRIP;
     cut(&job->kept, width);
-    if (threads > 1 && !job->staged && job->kept.total * job->reduced.total < threads * TASKS_PER_THREAD) {
+    if (threads > 1 && !job->staged &&
+        job->kept.total * job->reduced.total < threads * TASKS_PER_THREAD) {
         int64_t share =
             tn_ceil_div(job->kept.items[0].size, tn_round_up(job->kept.chunks, threads));
         cut(&job->kept, tn_min(width, job->along ? share : tn_round_up(share, 16)));

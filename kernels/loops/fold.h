@@ -45,6 +45,18 @@ TN_INLINE Vec load_at(Elements from, int64_t at, size_t count) {
     return vec_load_stored(elements_at(from.data, from.storage, at).data, from.storage, count);
 }
 
+/* Asks for the memory some bytes ahead, which need not exist. */
+TN_INLINE void prefetch(const void *here, size_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)here + ahead)); /* NOLINT(*-int-to-ptr) */
+}
+
+TN_INLINE void prefetch_at(Elements from, int64_t at, size_t ahead) {
+    prefetch(elements_at(from.data, from.storage, at).data, ahead);
+}
+
+/* For a first pass through memory, which the CPU alone would not fetch fast enough. */
+enum { STREAM_AHEAD = 4096 };
+
 TN_INLINE void store_at(Elements to, int64_t at, Vec v, size_t count) {
     vec_store_stored(elements_at(to.data, to.storage, at).data, to.storage, v, count);
 }
@@ -102,18 +114,30 @@ TN_INLINE Totals fold_row(const void *state, int64_t cols, FoldStep step, Combin
     return rest ? step(totals, state, cols - (int64_t)rest, rest) : totals;
 }
 
-/*
- * Lane i of the result combines the lanes of `vectors[i]`, for i below `count`. That takes two
- * shuffles a vector, none waiting for another. The array, of LANES vectors, is overwritten.
- */
-TN_INLINE Vec fold_each(Vec *vectors, int64_t count, Combine combine) {
-    if (ELEM_BYTES == 1) { /* bytes have no such shuffles */
-        Elem results[LANES] = {0};
+/* Bytes cannot be shuffled across a wide vector, so their halves meet through memory. */
+TN_INLINE Vec fold_bytes(Vec *vectors, int64_t count, Combine combine) {
+    vectors[count] = vectors[0];
+    ROLLED
+    for (int half = LANES / 2; half > 0; half /= 2) {
         ROLLED
         for (int64_t i = 0; i < count; i++)
-            results[i] = vec_fold(vectors[i], combine);
-        return vec_load(results);
+            vectors[i] = combine(vectors[i], vec_load((const Elem *)&vectors[i] + half));
     }
+    Elem *results = (Elem *)vectors;
+    ROLLED
+    for (int64_t i = 1; i < count; i++)
+        results[i] = results[i * LANES];
+    return vectors[0];
+}
+
+/*
+ * Lane i of the result combines the lanes of `vectors[i]`, for i below `count`. That takes two
+ * shuffles a vector, none waiting for another. The array is overwritten; it has LANES vectors, and
+ * one more for bytes.
+ */
+TN_INLINE Vec fold_each(Vec *vectors, int64_t count, Combine combine) {
+    if (ELEM_BYTES == 1)
+        return fold_bytes(vectors, count, combine);
     ROLLED
     for (int64_t i = count; i < LANES; i++)
         vectors[i] = vectors[0];

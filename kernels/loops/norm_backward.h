@@ -2,6 +2,7 @@
 #ifndef TENON_KERNELS_LOOPS_NORM_BACKWARD_H
 #define TENON_KERNELS_LOOPS_NORM_BACKWARD_H
 
+#include "tenon/dtype.h"
 #include "tenon/threads.h"
 
 /* Rows of a layer norm that add up to one part of the parameters' gradients. */
@@ -11,6 +12,7 @@
 typedef struct TnNormGradients {
     int64_t rows, channels, area;
     int64_t groups; /* rows after which the weights repeat */
+    TnDtype dtype;  /* of `grad`, `input` and `input_grad`; the rest hold the compute type */
     const void *grad, *input, *means, *rstds;
     const void *weight; /* may be NULL */
     void *input_grad;   /* may be NULL */
@@ -22,6 +24,7 @@ typedef struct TnNormGradients {
 typedef struct TnNormBackwardLoops {
     TnRangeTask *layer; /* over parts; the area is 1 */
     TnRangeTask *group; /* over rows */
+    bool takes_halves;
 } TnNormBackwardLoops;
 
 #endif

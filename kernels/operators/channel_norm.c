@@ -17,6 +17,9 @@ TN_FLOAT_LOOPS(const TnNormLoops, norm);
  */
 enum { VARIANCES, MEANS, MEAN_ERRORS, RSTDS, WEIGHTS, BIASES, CENTERS, SCALES, SHIFTS, COLUMNS };
 
+/* Group norm takes about this much at a time, to find it in cache on its second pass. */
+enum { CACHED_ELEMENTS = 128 * 1024 };
+
 typedef struct Table {
     const TnKernelContext *ctx;
     const TnTensor *input;
@@ -250,18 +253,33 @@ static void pool_group(const Table *table, int64_t first, int64_t count) {
 }
 
 /* Channels are measured apart, which suits every layout, and pooled afterwards. */
+static bool normalize_groups(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
+                             const TnTensor *bias, double eps, const TnTensor *outs) {
+    size_t mark = ctx->scratch.used;
+    Table table;
+    TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) && measure(ctx, &table));
+    int64_t members = input->sizes[1] / outs[1].sizes[1];
+    for (int64_t first = 0; first < table.count; first += members)
+        pool_group(&table, first, members);
+    apply(&table, weight, bias, eps, false, &outs[0]);
+    write_column(&table, MEANS, members, &outs[1]);
+    write_column(&table, RSTDS, members, &outs[2]);
+    tn_scratch_rewind(ctx, mark);
+    return true;
+}
+
 bool tn_group_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
                           const TnTensor *bias, int64_t N, int64_t C, int64_t HxW, int64_t group,
                           double eps, TnTensor *out0, TnTensor *out1, TnTensor *out2) {
+    (void)group;
     if (N * C * HxW == 0)
         return tn_tensor_fill(ctx, out1, tn_float(0)) && tn_tensor_fill(ctx, out2, tn_float(NAN));
-    Table table;
-    TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) && measure(ctx, &table));
-    int64_t members = C / group;
-    for (int64_t first = 0; first < table.count; first += members)
-        pool_group(&table, first, members);
-    apply(&table, weight, bias, eps, false, out0);
-    write_column(&table, MEANS, members, out1);
-    write_column(&table, RSTDS, members, out2);
+    int64_t step = tn_ceil_div(CACHED_ELEMENTS, C * HxW);
+    for (int64_t first = 0; first < N; first += step) {
+        TnTensor samples[] = {*input, *out0, *out1, *out2};
+        for (size_t i = 0; i < TN_COUNT(samples); i++)
+            tn_view_narrow(&samples[i], 0, first, tn_min(step, N - first));
+        TN_TRY(normalize_groups(ctx, &samples[0], weight, bias, eps, &samples[1]));
+    }
     return true;
 }

@@ -22,6 +22,11 @@ typedef struct Arguments {
     int64_t parts, parameters;
 } Arguments;
 
+static TnDtype loop_dtype(const TnKernelContext *ctx, const TnTensor *input) {
+    bool as_it_is = TN_PICK(norm_backward_loops, ctx->isa, input->dtype)->takes_halves;
+    return as_it_is ? input->dtype : tn_compute_dtype(input->dtype);
+}
+
 static bool check_statistic(TnKernelContext *ctx, const char *name, const TnTensor *tensor,
                             int64_t rows) {
     TN_CHECK(ctx, tn_numel(tensor) == rows, "expected %" PRId64 " elements in %s, found shape %s",
@@ -57,10 +62,11 @@ static void plan_all(const TnKernelContext *ctx, const TnValue *args, TnPlan *pl
             tn_plan_out(plan, i, out ? out->dtype : dtype, out ? tn_sizes(out) : TN_INTS(0));
     }
     TnDtype compute = tn_compute_dtype(input->dtype);
-    const TnTensor *read[] = {given->grad, input, given->mean, given->rstd, given->weight};
-    for (size_t i = 0; i < TN_COUNT(read); i++)
-        tn_plan_dense_data(plan, read[i], compute);
-    tn_plan_dense_data(plan, input, compute); /* for its gradient */
+    for (int i = 0; i < 3; i++) /* the input and both gradients */
+        tn_plan_dense_data(plan, input, loop_dtype(ctx, input));
+    tn_plan_dense_data(plan, given->mean, compute);
+    tn_plan_dense_data(plan, given->rstd, compute);
+    tn_plan_dense_data(plan, given->weight, compute);
     if (tn_numel(input) > 0) {
         tn_plan_scratch(plan, given->parts * given->parameters, 2 * tn_dtype_size(compute));
         tn_plan_reduction(ctx, plan, given->parameters, given->parts, 1);
@@ -90,14 +96,15 @@ static bool run(TnKernelContext *ctx, const Arguments *given, TnNormGradients *j
         return tn_ok(ctx);
     }
     TnDtype dtype = tn_compute_dtype(given->input->dtype);
-    job->grad = tn_dense_data(ctx, given->grad, dtype);
-    job->input = tn_dense_data(ctx, given->input, dtype);
+    job->dtype = loop_dtype(ctx, given->input);
+    job->grad = tn_dense_data(ctx, given->grad, job->dtype);
+    job->input = tn_dense_data(ctx, given->input, job->dtype);
     job->means = tn_dense_data(ctx, given->mean, dtype);
     job->rstds = tn_dense_data(ctx, given->rstd, dtype);
     job->weight = tn_dense_data(ctx, given->weight, dtype);
     TnTensor input_grad = *given->outs[INPUT_GRAD];
-    if (given->mask.items[INPUT_GRAD] && input_grad.dtype != dtype)
-        tn_scratch_tensor(ctx, &input_grad, dtype, tn_sizes(given->input));
+    if (given->mask.items[INPUT_GRAD] && input_grad.dtype != job->dtype)
+        tn_scratch_tensor(ctx, &input_grad, job->dtype, tn_sizes(given->input));
     job->input_grad = given->mask.items[INPUT_GRAD] ? input_grad.data : NULL;
     size_t bytes = tn_saturating_bytes(given->parts * given->parameters, 2 * tn_dtype_size(dtype));
     job->weight_parts = tn_scratch(ctx, bytes);

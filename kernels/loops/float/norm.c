@@ -23,6 +23,11 @@ TN_INLINE Totals take_in(Totals totals, const void *state, int64_t at, size_t co
     return (Totals){totals.first + deviation, vec_fma(deviation, deviation, totals.second)};
 }
 
+TN_INLINE Totals take_in_row(Totals totals, const void *state, int64_t at, size_t count) {
+    prefetch_at(((const Source *)state)->elements, at, STREAM_AHEAD);
+    return take_in(totals, state, at, count);
+}
+
 /* Up to LANES of a piece's rows or columns, from `first`: each has a lane of the vectors. */
 typedef struct Group {
     const TnPiece *piece;
@@ -40,7 +45,7 @@ TN_INLINE void sum_rows(const void *state, Storage storage) {
     do {
         Source row = {elements_at(piece->data, storage, (group->first + i) * piece->stride),
                       vec_splat(group->centers[i])};
-        Totals totals = fold_row(&row, piece->cols, take_in, vec_add, 0);
+        Totals totals = fold_row(&row, piece->cols, take_in_row, vec_add, 0);
         sums[i] = totals.first;
         squares[i] = totals.second;
     } while (++i < group->count);
@@ -49,9 +54,7 @@ TN_INLINE void sum_rows(const void *state, Storage storage) {
 
 /* Going down a piece touches many rows at once, more than a CPU will follow unasked. */
 TN_INLINE Totals take_in_columns(Totals totals, const void *state, int64_t at, size_t count) {
-    Elements elements = ((const Source *)state)->elements;
-    __builtin_prefetch(elements_at(elements.data, elements.storage, at).data + 2 * TN_ALIGNMENT, 0,
-                       2);
+    prefetch_at(((const Source *)state)->elements, at, 2 * TN_ALIGNMENT);
     return take_in(totals, state, at, count);
 }
 
@@ -144,6 +147,7 @@ typedef struct Scaling {
     Vec center, scale, shift;
     const Elem *weight, *bias;
     int64_t weight_mask, bias_mask;
+    size_t group_bytes;
 } Scaling;
 
 TN_INLINE Vec standardize(const Scaling *row, int64_t col, size_t count) {
@@ -152,13 +156,15 @@ TN_INLINE Vec standardize(const Scaling *row, int64_t col, size_t count) {
 
 TN_INLINE void scale_and_weigh(const void *state, int64_t col, size_t count) {
     const Scaling *row = state;
+    prefetch_at(row->input, col, row->group_bytes); /* so that reading and writing overlap */
+    prefetch_at(row->out, col, STREAM_AHEAD / 2);
     Vec weight = vec_load_upto(row->weight + (col & row->weight_mask), count);
     Vec bias = vec_load_upto(row->bias + (col & row->bias_mask), count);
     store_at(row->out, col, vec_fma(standardize(row, col, count), weight, bias), count);
 }
 
 /* Rows are measured a few at a time: enough to overlap their latencies, and to stay in cache. */
-enum { GROUP_BYTES = 12 * 1024 };
+enum { GROUP_BYTES = 8 * 1024 };
 
 TN_INLINE void normalize_stored(const void *state, Storage storage) {
     const TnNormRows job = *(const TnNormRows *)state;
@@ -169,6 +175,7 @@ TN_INLINE void normalize_stored(const void *state, Storage storage) {
                    .weight_mask = job.weight ? -1 : 0,
                    .bias_mask = job.bias ? -1 : 0};
     int64_t group = tn_min(LANES, tn_ceil_div(GROUP_BYTES / ELEM_BYTES, job.cols));
+    row.group_bytes = (size_t)(group * job.input_stride) * stored_size(storage);
     for (int64_t first = 0; first < job.rows; first += group) {
         int64_t rows = tn_min(group, job.rows - first);
         Moments found = job.centers

@@ -45,6 +45,7 @@ TN_INLINE void correct(Row row, int64_t col, size_t count, Vec correction) {
 typedef struct Lane {
     Row row;
     Vec value;
+    size_t group_bytes;
 } Lane;
 
 TN_INLINE Totals peak_of_lane(Totals totals, const void *row, int64_t col, size_t count) {
@@ -54,6 +55,9 @@ TN_INLINE Totals peak_of_lane(Totals totals, const void *row, int64_t col, size_
 
 TN_INLINE Totals exponentiate_lane(Totals totals, const void *state, int64_t col, size_t count) {
     const Lane *lane = state;
+    /* Memory has time to spare while this computes. */
+    prefetch(lane->row.input + col, lane->group_bytes);
+    prefetch(lane->row.out + col, STREAM_AHEAD / 2);
     totals.first += exponentiate(lane->row, col, count, lane->value);
     return totals;
 }
@@ -76,7 +80,8 @@ TN_INLINE void group_along(const TnLaneMatrix *matrix, int64_t first, int64_t ro
     Vec peaks = fold_each(totals, rows, vec_max);
     ROLLED
     for (i = 0; i < rows; i++) {
-        Lane lane = {row_at(matrix, first + i, 0, logarithm), vec_splat(peaks[i])};
+        Lane lane = {row_at(matrix, first + i, 0, logarithm), vec_splat(peaks[i]),
+                     (size_t)(rows * matrix->input_stride) * sizeof(Elem)};
         totals[i] = fold_row(&lane, cols, exponentiate_lane, vec_add, 0).first;
     }
     Vec corrections = correction_for(fold_each(totals, rows, vec_add), logarithm);

@@ -32,6 +32,7 @@ TN_INLINE Totals take_in_columns(Totals totals, const void *state, int64_t at, s
 
 TN_INLINE Totals take_in_row(Totals totals, const void *state, int64_t at, size_t count) {
     const Source *source = state;
+    prefetch_at(source->elements, at, STREAM_AHEAD);
     Vec next = vec_pad(load_at(source->elements, at, count), count, vec_splat(source->identity));
     totals.first = source->combine(totals.first, next);
     return totals;
@@ -39,7 +40,7 @@ TN_INLINE Totals take_in_row(Totals totals, const void *state, int64_t at, size_
 
 TN_INLINE void along(const Job *job, Storage storage) {
     for (int64_t first = 0; first < job->piece.rows; first += LANES) {
-        Vec totals[LANES];
+        Vec totals[LANES + 1];
         int64_t count = tn_min(LANES, job->piece.rows - first), i = 0;
         ROLLED
         do {
@@ -85,8 +86,7 @@ TN_INLINE void across(const Job *job, Storage storage) {
         take_in_rest(job, storage, 0, whole, (size_t)cols % LANES);
 }
 
-TN_INLINE void reduce(const void *state, Storage storage) {
-    const Job *job = state;
+TN_INLINE void reduce(const Job *job, Storage storage) {
     if (job->piece.direction == TN_ALONG)
         along(job, storage);
     else
@@ -112,7 +112,13 @@ static void min(const TnPartial *results, const TnPiece *piece) {
 #define HAS_SUMS (ELEM_IS_FLOAT || ELEM_BYTES == 8)
 #if HAS_SUMS
 static void sum(const TnPartial *results, const TnPiece *piece) {
-    with_storage(piece->dtype, &(Job){results->planes[TN_VALUES], *piece, vec_add, 0}, reduce);
+    const Job job = {results->planes[TN_VALUES], *piece, vec_add, 0};
+    if (!TAKES_HALVES || piece->dtype == TN_FLOAT32)
+        reduce(&job, STORED_PLAIN);
+    else if (piece->dtype == TN_FLOAT16)
+        reduce(&job, STORED_NARROW);
+    else
+        reduce(&job, STORED_OTHER_NARROW);
 }
 
 static void product(const TnPartial *results, const TnPiece *piece) {

@@ -46,6 +46,8 @@ TN_INLINE Elem scan_along(Elem *out, const Elem *input, int64_t cols, Elem carry
     Vec total = vec_splat(carry);
     int64_t col = 0;
     for (; col + LANES <= cols; col += LANES) {
+        prefetch(input + col, STREAM_AHEAD);
+        prefetch(out + col, STREAM_AHEAD);
         Vec partials = scan_vector(vec_load(input + col), combine, multiplies);
         if (multiplies && !are_moderate(partials)) {
             total = vec_splat(scan_in_order(out + col, input + col, LANES, total[0], true));

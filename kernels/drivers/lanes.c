@@ -132,7 +132,9 @@ bool tn_for_lanes(TnKernelContext *ctx, const TnLanes *lanes, TnBundleTask *task
     if (job.worker_bytes)
         TN_TRY(job.scratch = tn_scratch(ctx, tn_saturating_bytes(workers, job.worker_bytes)));
     int64_t grain = tn_ceil_div(TN_GRAIN_BYTES / (int)sizeof(float) / lanes->cost, job.length);
-    tn_walk_run(ctx, &walk, job.across ? tn_max(grain, FEW_LANES) : grain, run_tiles, &job);
+    if (job.across) /* threads then contend for a cache line at every position */
+        grain = tn_max(4 * grain, LINE);
+    tn_walk_run(ctx, &walk, grain, run_tiles, &job);
     return true;
 }
 

@@ -295,7 +295,10 @@ static void write_outs(const Job *job, const Chunk *strip, const TnPartial *resu
         TnDtype dtype = reduction->reducer->locate && i == TN_INDICES ? TN_INT64 : job->compute;
         TnTile to = {(char *)out->data + strip->out_offsets[i] * (int64_t)tn_dtype_size(out->dtype),
                      out->dtype, strip->size > 1 ? job->kept.items[0].out_strides[i] : 1, 0};
-        tn_copy_tile(job->isa, to, tn_dense_tile(results->planes[i], dtype, 0), 1, strip->size);
+        if (to.col_stride == 1 && !tn_is_complex(to.dtype))
+            tn_cast(job->isa, to.data, to.dtype, results->planes[i], dtype, strip->size);
+        else
+            tn_copy_tile(job->isa, to, tn_dense_tile(results->planes[i], dtype, 0), 1, strip->size);
     }
 }
 
@@ -363,13 +366,12 @@ static bool allocate(TnKernelContext *ctx, Job *job) {
     return tn_ok(ctx);
 }
 
-void tn_plan_reduction(const TnKernelContext *ctx, TnPlan *plan, int64_t outputs, int64_t count,
+void tn_plan_reduction(const TnKernelContext *ctx, TnPlan *plan, int64_t elements, int64_t outputs,
                        int planes) {
-    if (outputs == 0 || count == 0)
+    if (elements == 0)
         return;
-    int64_t threads = useful_threads(ctx, outputs * count), width = tn_min(outputs, STRIP);
-    tn_plan_scratch(plan, threads,
-                    stage_bytes(outputs * count) + stack_bytes(count, planes, width));
+    int64_t threads = useful_threads(ctx, elements), width = tn_min(outputs, STRIP);
+    tn_plan_scratch(plan, threads, stage_bytes(elements) + stack_bytes(elements, planes, width));
     int64_t tasks = threads > 1 ? 4 * threads * TASKS_PER_THREAD : 0;
     tn_plan_scratch(plan, tasks * planes, plane_bytes(width));
     tn_plan_scratch(plan, tasks, sizeof(int64_t));

@@ -53,8 +53,8 @@ typedef struct TnReduction {
 
 bool tn_reduce(TnKernelContext *ctx, const TnReduction *reduction);
 
-/* The scratch for `outputs` results of `count` elements each, by a reducer of `planes`. */
-void tn_plan_reduction(const TnKernelContext *ctx, TnPlan *plan, int64_t outputs, int64_t count,
+/* The scratch to reduce `elements` to at most `outputs`, by a reducer of `planes`. */
+void tn_plan_reduction(const TnKernelContext *ctx, TnPlan *plan, int64_t elements, int64_t outputs,
                        int planes);
 
 #endif

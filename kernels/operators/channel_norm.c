@@ -15,7 +15,8 @@ TN_FLOAT_LOOPS(const TnNormLoops, norm);
  * Columns with an item for each channel, or for each channel of each sample. They hold float64, but
  * for the last three, which hold the compute type.
  */
-enum { VARIANCES, MEANS, MEAN_ERRORS, RSTDS, WEIGHTS, BIASES, CENTERS, SCALES, SHIFTS, COLUMNS };
+enum { VARIANCES = TN_VARIANCES, MEANS = TN_MEANS, MEAN_ERRORS = TN_MEAN_ERRORS };
+enum { RSTDS = TN_MAX_PLANES, WEIGHTS, BIASES, CENTERS, SCALES, SHIFTS, COLUMNS };
 
 /* Group norm takes about this much at a time, to find it in cache on its second pass. */
 enum { CACHED_ELEMENTS = 128 * 1024 };
@@ -31,13 +32,9 @@ typedef struct Table {
 /* Batch norm spans all but the channels, and group norm all but the samples and channels. */
 static const TnDimSet BATCH_DIMS = ~(TnDimSet)2, SAMPLE_DIMS = ~(TnDimSet)3;
 
-static void plan_table(const TnKernelContext *ctx, TnPlan *plan, const TnTensor *input,
-                       TnDimSet dims, bool measures) {
-    int64_t count = tn_size_of_dims(input, ~dims);
+static void plan_table(TnPlan *plan, const TnTensor *input, TnDimSet dims) {
     tn_plan_out(plan, 0, input->dtype, tn_sizes(input));
-    tn_plan_scratch(plan, count, COLUMNS * sizeof(double));
-    if (measures)
-        tn_plan_reduction(ctx, plan, count, tn_size_of_dims(input, dims), TN_MAX_PLANES);
+    tn_plan_scratch(plan, tn_size_of_dims(input, ~dims), COLUMNS * sizeof(double));
 }
 
 static bool make_table(TnKernelContext *ctx, const TnTensor *input, TnDimSet dims, Table *table) {
@@ -74,18 +71,20 @@ static void write_column(const Table *table, int column, int64_t step, const TnT
                  source, last ? to->sizes[0] : 1, to->sizes[last]);
 }
 
-static bool measure(TnKernelContext *ctx, const Table *table) {
-    const TnTensor *input = table->input;
-    TnTensor variances = column_view(table, VARIANCES, TN_FLOAT64),
-             means = column_view(table, MEANS, TN_FLOAT64),
-             errors = column_view(table, MEAN_ERRORS, TN_FLOAT64);
-    TN_TRY(tn_reduce(ctx, &(TnReduction){&TN_PICK(norm_loops, ctx->isa, input->dtype)->moments,
-                                         input,
-                                         input->dtype,
-                                         table->dims,
-                                         {&variances, &means, &errors},
-                                         .divisor = (double)tn_size_of_dims(input, table->dims)}));
-    for (int64_t i = 0; i < table->count; i++)
+/* Measures `input`, which is the table's, or a view in which each result spans `step` items. */
+static bool measure(TnKernelContext *ctx, const Table *table, const TnTensor *input, int64_t step) {
+    TnReduction moments = {&TN_PICK(norm_loops, ctx->isa, input->dtype)->moments, input,
+                           input->dtype, table->dims,
+                           .divisor = (double)tn_size_of_dims(input, table->dims)};
+    TnTensor outs[TN_MAX_PLANES];
+    for (int i = 0; i < TN_MAX_PLANES; i++) {
+        outs[i] = column_view(table, i, TN_FLOAT64);
+        outs[i].rank = input->rank;
+        outs[i].strides[1] *= step;
+        moments.outs[i] = &outs[i];
+    }
+    TN_TRY(tn_reduce(ctx, &moments));
+    for (int64_t i = 0; i < table->count; i += step)
         table->columns[MEANS][i] += table->columns[MEAN_ERRORS][i];
     return true;
 }
@@ -147,7 +146,9 @@ bool tn_batch_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan
     TnDtype dtype = input->dtype;
     TN_TRY(tn_check_norm_parameters(ctx, plan->schema, args, 1, end, input,
                                     TN_INTS(input->sizes[1]), &dtype));
-    plan_table(ctx, plan, input, BATCH_DIMS, training);
+    plan_table(plan, input, BATCH_DIMS);
+    if (training)
+        tn_plan_reduction(ctx, plan, tn_numel(input), input->sizes[1], TN_MAX_PLANES);
     for (size_t i = 1; i <= 2; i++)
         tn_plan_out(plan, i, dtype, TN_INTS(training ? input->sizes[1] : 0))->accepts =
             TN_FLOAT_DTYPES;
@@ -188,7 +189,7 @@ bool tn_batch_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnT
         return tn_batch_norm_no_training_kernel(ctx, input, weight, bias, running_mean, running_var,
                                                 momentum, eps, out, save_mean, save_invstd);
     Table table;
-    TN_TRY(make_table(ctx, input, BATCH_DIMS, &table) && measure(ctx, &table));
+    TN_TRY(make_table(ctx, input, BATCH_DIMS, &table) && measure(ctx, &table, input, 1));
     apply(&table, weight, bias, eps, true, out);
     write_column(&table, MEANS, 1, save_mean);
     write_column(&table, RSTDS, 1, save_invstd);
@@ -229,38 +230,54 @@ bool tn_group_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan
     TN_TRY(tn_check_groups(ctx, input, &args[3]));
     TN_TRY(tn_check_norm_parameters(ctx, plan->schema, args, 1, 3, input, TN_INTS(input->sizes[1]),
                                     &dtype));
-    plan_table(ctx, plan, input, SAMPLE_DIMS, true);
+    plan_table(plan, input, SAMPLE_DIMS);
+    tn_plan_reduction(ctx, plan, tn_numel(input), tn_size_of_dims(input, ~SAMPLE_DIMS),
+                      TN_MAX_PLANES);
     for (size_t i = 1; i <= 2; i++)
         tn_plan_out(plan, i, dtype, TN_INTS(input->sizes[0], args[6].integer))->accepts =
             TN_FLOAT_DTYPES;
     return true;
 }
 
-/* Gives `count` channels, from `first`, the mean and variance of their group. */
-static void pool_group(const Table *table, int64_t first, int64_t count) {
-    double *means = table->columns[MEANS] + first, *variances = table->columns[VARIANCES] + first;
+/* Leaves the mean and variance of `count` channels with the first of them. */
+static void pool_channels(double *means, double *variances, int64_t count) {
     double offset = 0, variance = 0;
     for (int64_t i = 0; i < count; i++)
         offset += means[i] - means[0];
     double mean = means[0] + offset / (double)count;
     for (int64_t i = 0; i < count; i++)
         variance += variances[i] + (means[i] - mean) * (means[i] - mean);
-    variance /= (double)count;
-    for (int64_t i = 0; i < count; i++) {
-        means[i] = mean;
-        variances[i] = variance;
-    }
+    means[0] = mean;
+    variances[0] = variance / (double)count;
 }
 
-/* Channels are measured apart, which suits every layout, and pooled afterwards. */
+/* A group that lies in one run is measured whole. Otherwise its channels are, and then pooled. */
+static bool measure_groups(TnKernelContext *ctx, const Table *table, int64_t groups) {
+    const TnTensor *input = table->input;
+    int64_t members = input->sizes[1] / groups, area = tn_size_of_dims(input, SAMPLE_DIMS);
+    TnTensor runs = *input;
+    bool whole = tn_view_try_reshape(&runs, TN_INTS(input->sizes[0], groups, members * area));
+    TN_TRY(measure(ctx, table, whole ? &runs : input, whole ? members : 1));
+    for (int64_t first = 0; first < table->count; first += members) {
+        double *means = table->columns[MEANS] + first,
+               *variances = table->columns[VARIANCES] + first;
+        if (!whole)
+            pool_channels(means, variances, members);
+        for (int64_t i = 1; i < members; i++) {
+            means[i] = means[0];
+            variances[i] = variances[0];
+        }
+    }
+    return true;
+}
+
 static bool normalize_groups(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
                              const TnTensor *bias, double eps, const TnTensor *outs) {
     size_t mark = ctx->scratch.used;
     Table table;
-    TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) && measure(ctx, &table));
+    TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) &&
+           measure_groups(ctx, &table, outs[1].sizes[1]));
     int64_t members = input->sizes[1] / outs[1].sizes[1];
-    for (int64_t first = 0; first < table.count; first += members)
-        pool_group(&table, first, members);
     apply(&table, weight, bias, eps, false, &outs[0]);
     write_column(&table, MEANS, members, &outs[1]);
     write_column(&table, RSTDS, members, &outs[2]);

@@ -69,7 +69,7 @@ static void plan_all(const TnKernelContext *ctx, const TnValue *args, TnPlan *pl
     tn_plan_dense_data(plan, given->weight, compute);
     if (tn_numel(input) > 0) {
         tn_plan_scratch(plan, given->parts * given->parameters, 2 * tn_dtype_size(compute));
-        tn_plan_reduction(ctx, plan, given->parameters, given->parts, 1);
+        tn_plan_reduction(ctx, plan, given->parts * given->parameters, given->parameters, 1);
     }
 }
 
@@ -111,7 +111,7 @@ static bool run(TnKernelContext *ctx, const Arguments *given, TnNormGradients *j
     TN_TRY(tn_ok(ctx));
     job->bias_parts = (char *)job->weight_parts + bytes / 2;
 
-    tn_parallel_for(ctx, count, tn_ceil_div(TN_GRAIN_BYTES / 8, numel / count), task, job);
+    tn_parallel_for(ctx, count, tn_ceil_div(TN_GRAIN_BYTES / 2, numel / count), task, job);
     if (job->input_grad)
         tn_copy(ctx, given->outs[INPUT_GRAD], &input_grad);
     return sum_parts(ctx, given, job->weight_parts, WEIGHT_GRAD) &&

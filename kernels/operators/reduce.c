@@ -42,8 +42,8 @@ static TnOutSpec *plan_out(TnPlan *plan, size_t index, TnDtype dtype, const Requ
 
 static bool plan_scratch(const TnKernelContext *ctx, TnPlan *plan, const Request *request,
                          int planes) {
-    tn_plan_reduction(ctx, plan, tn_size_of_dims(request->self, ~request->dims),
-                      tn_size_of_dims(request->self, request->dims), planes);
+    tn_plan_reduction(ctx, plan, tn_numel(request->self),
+                      tn_size_of_dims(request->self, ~request->dims), planes);
     return true;
 }
 

@@ -36,16 +36,16 @@ static bool suits_loop(const Scan *scan, TnTile tile) {
 
 static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, TnTile out,
                        int64_t rows, int64_t cols, bool starts, void *carries) {
-    TnBlock block;
-    TnTile stage = tn_dense_tile(&block, scan->dtype, cols);
-    TnTile from = suits_loop(scan, input) ? input : stage, to = suits_loop(scan, out) ? out : stage;
+    TnBlock before, after;
+    TnTile from = suits_loop(scan, input) ? input : tn_dense_tile(&before, scan->dtype, cols);
+    TnTile to = suits_loop(scan, out) ? out : tn_dense_tile(&after, scan->dtype, cols);
     if (!suits_loop(scan, input))
-        tn_copy_tile(bundle->isa, stage, input, rows, cols);
+        tn_copy_tile(bundle->isa, from, input, rows, cols);
     scan->loop(&(TnLaneMatrix){from.data, to.data, from.row_stride, to.row_stride, rows, cols,
                                bundle->across, starts},
                scan->multiplies, carries);
     if (!suits_loop(scan, out))
-        tn_copy_tile(bundle->isa, out, stage, rows, cols);
+        tn_copy_tile(bundle->isa, out, to, rows, cols);
 }
 
 /* Lanes pass through in blocks, so however long they are they need no scratch. */

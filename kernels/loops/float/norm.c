@@ -15,17 +15,14 @@ enum { SQUARES = TN_VARIANCES, CENTERS = TN_MEANS, OFFSETS = TN_MEAN_ERRORS };
 typedef struct Source {
     Elements elements;
     Vec center;
+    size_t ahead; /* bytes from what is read to what is worth fetching meanwhile */
 } Source;
 
 TN_INLINE Totals take_in(Totals totals, const void *state, int64_t at, size_t count) {
     const Source *source = state;
+    prefetch_at(source->elements, at, source->ahead);
     Vec deviation = vec_pad(load_at(source->elements, at, count) - source->center, count, (Vec){0});
     return (Totals){totals.first + deviation, vec_fma(deviation, deviation, totals.second)};
-}
-
-TN_INLINE Totals take_in_row(Totals totals, const void *state, int64_t at, size_t count) {
-    prefetch_at(((const Source *)state)->elements, at, STREAM_AHEAD);
-    return take_in(totals, state, at, count);
 }
 
 /* Up to LANES of a piece's rows or columns, from `first`: each has a lane of the vectors. */
@@ -33,6 +30,7 @@ typedef struct Group {
     const TnPiece *piece;
     int64_t first, count;
     Vec centers;
+    size_t ahead;
     Totals *sums;
 } Group;
 
@@ -44,36 +42,33 @@ TN_INLINE void sum_rows(const void *state, Storage storage) {
     ROLLED
     do {
         Source row = {elements_at(piece->data, storage, (group->first + i) * piece->stride),
-                      vec_splat(group->centers[i])};
-        Totals totals = fold_row(&row, piece->cols, take_in_row, vec_add, 0);
+                      vec_splat(group->centers[i]), group->ahead};
+        Totals totals = fold_row(&row, piece->cols, take_in, vec_add, 0);
         sums[i] = totals.first;
         squares[i] = totals.second;
     } while (++i < group->count);
     *group->sums = (Totals){fold_each(sums, i, vec_add), fold_each(squares, i, vec_add)};
 }
 
-/* Going down a piece touches many rows at once, more than a CPU will follow unasked. */
-TN_INLINE Totals take_in_columns(Totals totals, const void *state, int64_t at, size_t count) {
-    prefetch_at(((const Source *)state)->elements, at, 2 * TN_ALIGNMENT);
-    return take_in(totals, state, at, count);
-}
-
 TN_INLINE void sum_columns(const void *state, Storage storage) {
     const Group *group = state;
-    Source columns = {elements_at(group->piece->data, storage, group->first), group->centers};
+    Source columns = {elements_at(group->piece->data, storage, group->first), group->centers,
+                      group->ahead};
     size_t rows = (size_t)group->piece->rows, count = (size_t)group->count;
     int64_t stride = group->piece->stride;
     *group->sums = count == LANES
-                       ? fold_steps(&columns, rows, stride, LANES, take_in_columns, vec_add, 0)
+                       ? fold_steps(&columns, rows, stride, LANES, take_in, vec_add, 0)
                        : fold_steps(&columns, rows, stride, count % LANES, take_in, vec_add, 0);
 }
 
-static Totals sum_group(const TnPiece *piece, int64_t first, int64_t count, Vec centers) {
+static Totals sum_group(const TnPiece *piece, int64_t first, int64_t count, Vec centers,
+                        size_t ahead) {
     Totals sums;
     if (piece->direction == TN_ALONG)
-        with_storage(piece->dtype, &(Group){piece, first, count, centers, &sums}, sum_rows);
+        with_storage(piece->dtype, &(Group){piece, first, count, centers, ahead, &sums}, sum_rows);
     else
-        with_storage(piece->dtype, &(Group){piece, first, count, centers, &sums}, sum_columns);
+        with_storage(piece->dtype, &(Group){piece, first, count, centers, ahead, &sums},
+                     sum_columns);
     return sums;
 }
 
@@ -99,22 +94,24 @@ TN_INLINE Moments moments_of(Totals totals, Vec center, int64_t count) {
     return (Moments){center, offset, vec_max((Vec){0}, totals.second - offset * totals.first)};
 }
 
-static Moments group_moments(const TnPiece *piece, int64_t first, int64_t count) {
+static Moments group_moments(const TnPiece *piece, int64_t first, int64_t count, size_t ahead) {
     int64_t length = piece->direction == TN_ALONG ? piece->cols : piece->rows;
-    Totals totals = sum_group(piece, first, count, (Vec){0});
+    Totals totals = sum_group(piece, first, count, (Vec){0}, ahead);
     Moments moments = moments_of(totals, (Vec){0}, length);
     /* Sums about zero will do where they lose less than two bits. */
     Mask good = (totals.second <= 4 * moments.squares) & (totals.second < ELEM_HIGHEST);
     if (!vec_any(~good))
         return moments;
     Vec centers = vec_select(good, (Vec){0}, moments.offset);
-    return moments_of(sum_group(piece, first, count, centers), centers, length);
+    return moments_of(sum_group(piece, first, count, centers, ahead), centers, length);
 }
 
 static void moments(const TnPartial *results, const TnPiece *piece) {
     int64_t width = piece->direction == TN_ALONG ? piece->rows : piece->cols;
+    size_t ahead = piece->direction == TN_ALONG ? STREAM_AHEAD : 2 * TN_ALIGNMENT;
     for (int64_t first = 0; first < width; first += LANES)
-        store_moments(results, first, group_moments(piece, first, tn_min(LANES, width - first)));
+        store_moments(results, first,
+                      group_moments(piece, first, tn_min(LANES, width - first), ahead));
 }
 
 /* Chan, Golub and LeVeque's rule. */
@@ -147,7 +144,7 @@ typedef struct Scaling {
     Vec center, scale, shift;
     const Elem *weight, *bias;
     int64_t weight_mask, bias_mask;
-    size_t group_bytes;
+    size_t ahead;
 } Scaling;
 
 TN_INLINE Vec standardize(const Scaling *row, int64_t col, size_t count) {
@@ -156,8 +153,7 @@ TN_INLINE Vec standardize(const Scaling *row, int64_t col, size_t count) {
 
 TN_INLINE void scale_and_weigh(const void *state, int64_t col, size_t count) {
     const Scaling *row = state;
-    prefetch_at(row->input, col, row->group_bytes); /* so that reading and writing overlap */
-    prefetch_at(row->out, col, STREAM_AHEAD / 2);
+    prefetch_at(row->input, col, row->ahead);
     Vec weight = vec_load_upto(row->weight + (col & row->weight_mask), count);
     Vec bias = vec_load_upto(row->bias + (col & row->bias_mask), count);
     store_at(row->out, col, vec_fma(standardize(row, col, count), weight, bias), count);
@@ -175,12 +171,14 @@ TN_INLINE void normalize_stored(const void *state, Storage storage) {
                    .weight_mask = job.weight ? -1 : 0,
                    .bias_mask = job.bias ? -1 : 0};
     int64_t group = tn_min(LANES, tn_ceil_div(GROUP_BYTES / ELEM_BYTES, job.cols));
-    row.group_bytes = (size_t)(group * job.input_stride) * stored_size(storage);
+    /* To keep memory busy, measuring fetches the out, and writing fetches the next input. */
+    size_t to_out = (uintptr_t)job.out - (uintptr_t)job.input + STREAM_AHEAD / 2;
+    row.ahead = (size_t)(group * job.input_stride) * stored_size(storage) + STREAM_AHEAD / 2;
     for (int64_t first = 0; first < job.rows; first += group) {
         int64_t rows = tn_min(group, job.rows - first);
-        Moments found = job.centers
-                            ? group_moments(&piece, first, rows)
-                            : (Moments){.squares = sum_group(&piece, first, rows, zero).second};
+        Moments found =
+            job.centers ? group_moments(&piece, first, rows, to_out)
+                        : (Moments){.squares = sum_group(&piece, first, rows, zero, to_out).second};
         Vec rstd = 1 / vec_sqrt(found.squares / (Elem)job.cols + (Elem)job.eps);
         Vec shift = job.centers ? -found.offset * rstd : zero;
         vec_store_part((Elem *)job.means + first, found.center + found.offset, (size_t)rows);

@@ -16,17 +16,10 @@ TN_INLINE Vec last_lane(Vec v) {
     return vec_shuffle(v, v, (Bits){0} + (LANES - 1));
 }
 
-TN_INLINE Elem scan_in_order(Elem *out, const Elem *input, int64_t count, Elem total,
-                             bool multiplies) {
-#if ELEM_IS_FLOAT
-    typedef Elem Wrapping;
-#else
-    typedef ElemBits Wrapping;
-#endif
+TN_INLINE Elem multiply_in_order(Elem *out, const Elem *input, size_t count, Elem total) {
     ROLLED
-    for (int64_t i = 0; i < count; i++)
-        out[i] = total = (Elem)(multiplies ? (Wrapping)total * (Wrapping)input[i]
-                                           : (Wrapping)total + (Wrapping)input[i]);
+    for (size_t i = 0; i < count; i++)
+        out[i] = total *= input[i];
     return total;
 }
 
@@ -41,22 +34,25 @@ TN_INLINE bool are_moderate(Vec products) {
 #endif
 }
 
-TN_INLINE Elem scan_along(Elem *out, const Elem *input, int64_t cols, Elem carry, bool multiplies) {
+/* Returns the total after these `count` elements, in every lane. */
+TN_INLINE Vec scan_some(Elem *out, const Elem *input, size_t count, Vec total, bool multiplies) {
     Combine *combine = multiplies ? vec_mul : vec_add;
+    Vec next = vec_pad(vec_load_upto(input, count), count, vec_splat(multiplies));
+    Vec partials = scan_vector(next, combine, multiplies);
+    if (multiplies && !are_moderate(partials))
+        return vec_splat(multiply_in_order(out, input, count, total[0]));
+    vec_store_upto(out, combine(total, partials), count);
+    return combine(total, last_lane(partials));
+}
+
+TN_INLINE Elem scan_along(Elem *out, const Elem *input, size_t cols, Elem carry, bool multiplies) {
     Vec total = vec_splat(carry);
-    int64_t col = 0;
-    for (; col + LANES <= cols; col += LANES) {
-        prefetch(input + col, STREAM_AHEAD);
-        prefetch(out + col, STREAM_AHEAD);
-        Vec partials = scan_vector(vec_load(input + col), combine, multiplies);
-        if (multiplies && !are_moderate(partials)) {
-            total = vec_splat(scan_in_order(out + col, input + col, LANES, total[0], true));
-        } else {
-            vec_store(out + col, combine(total, partials));
-            total = combine(total, last_lane(partials));
-        }
+    for (; cols >= LANES; cols -= LANES, input += LANES, out += LANES) {
+        prefetch(input, STREAM_AHEAD);
+        prefetch(out, STREAM_AHEAD);
+        total = scan_some(out, input, LANES, total, multiplies);
     }
-    return scan_in_order(out + col, input + col, cols - col, total[0], multiplies);
+    return (cols ? scan_some(out, input, cols, total, multiplies) : total)[0];
 }
 
 typedef struct Crossing {
@@ -86,9 +82,9 @@ static void scan(const TnLaneMatrix *given, bool multiplies, void *state) {
         if (matrix.across)
             sweep(&(Crossing){out, input, carries, multiplies}, matrix.cols, advance_columns);
         else if (multiplies)
-            carries[row] = scan_along(out, input, matrix.cols, carries[row], true);
+            carries[row] = scan_along(out, input, (size_t)matrix.cols, carries[row], true);
         else
-            carries[row] = scan_along(out, input, matrix.cols, carries[row], false);
+            carries[row] = scan_along(out, input, (size_t)matrix.cols, carries[row], false);
     }
 }
 

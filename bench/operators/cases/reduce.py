@@ -129,6 +129,8 @@ def softmaxes(operator: str, draw: Draw) -> Iterator[Timed]:
             f"{dtype_name(dtype)} rows of {length}", rows_of(draw, length, dtype), -1, False
         )
     yield timed("float32 21 channels", draw.values(image_shape(draw, 21, 33)), 1, False)
+    scores = rows_of(draw, 64)
+    yield timed("float32 masked", scores.masked_fill(scores < -2, -math.inf), -1, False)
 
 
 @family("norm", "_log_softmax.out")

@@ -7,14 +7,23 @@
 #include <math.h>
 
 #include "interpreter/passes/patterns.h"
+#include "tenon/broadcast.h"
+
+enum { MOST_MASKINGS = 4 };
+
+/* A call between the product and the softmax, and which of its arguments carries the scores. */
+typedef struct Masking {
+    const TnNode *node;
+    int scores;
+} Masking;
 
 typedef struct Attention {
-    TnVar *scores;   /* as the softmax sees them */
-    TnVar *unscaled; /* the same, before any scale or mask */
-    TnVar *mask;
-    const TnNode *filling; /* a `where` that stands for a mask */
     const TnNode *product; /* q k^T */
+    TnVar *unscaled;       /* its result, as heads */
     double scale;
+    Masking maskings[MOST_MASKINGS]; /* the last one first */
+    int masking_count;
+    TnVar *scores; /* as the softmax sees them */
     bool zero_masked_rows;
 } Attention;
 
@@ -75,48 +84,88 @@ static bool match_product(TnVar *scores, Attention *attention) {
     return attention->product && is_usable_scale(attention->scale);
 }
 
-static bool match_filling(const TnNode *where, Attention *attention) {
-    for (int i = 1; i <= 2; i++) {
-        double fill;
-        const TnVar *filler = where->args[3 - i];
-        if (tn_constant_number(filler, &fill) && fill < LOWEST_SCORE && tn_is_float32(filler) &&
-            tn_numel(tn_tensor_of(filler)) == 1 &&
-            tn_same_sizes(where->args[i], attention->scores) &&
-            match_product(where->args[i], attention)) {
-            attention->filling = where;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool match_scores(Attention *attention) {
-    const TnNode *where = tn_made_by(attention->scores, OP_WHERE);
+/* Whether a call leaves its argument `index` as it is, but for adding to it or hiding parts. */
+static bool passes_scores_on(const TnNode *node, int index) {
+    const TnVar *out = node->outs[0];
     TnVar *terms[2];
-    if (where)
-        return match_filling(where, attention);
-    if (!tn_match_pair(attention->scores, OP_ADD, terms))
-        return match_product(attention->scores, attention);
-    for (int i = 0; i < 2; i++) {
-        attention->mask = terms[1 - i];
-        if (tn_same_sizes(terms[i], attention->scores) && match_product(terms[i], attention))
+    double fill;
+    if (node->op == OP_RESHAPE)
+        return index == 0 && !out->dynamic && !node->args[0]->dynamic;
+    if (node->op == OP_ADD)
+        return index < 2 && tn_match_pair(out, OP_ADD, terms) && tn_same_sizes(terms[index], out);
+    return node->op == OP_WHERE && index > 0 && tn_can_stand_for(node->args[index], out) &&
+           tn_is_float32(node->args[3 - index]) &&
+           tn_constant_number(node->args[3 - index], &fill) && fill < LOWEST_SCORE;
+}
+
+static bool next_candidate(Masking *masking) {
+    while (++masking->scores < 3)
+        if (passes_scores_on(masking->node, masking->scores))
             return true;
-    }
     return false;
 }
 
-/* The same `where`, with 0 in place of the scores. */
-static TnVar *mask_from_filling(TnGraph *graph, const TnNode *where) {
-    bool fills_first = where->args[1]->constant;
-    TnVar *condition = where->args[0];
+/* Searches back from the softmax, depth first, for a path of maskings to a product. */
+static bool match_scores(Attention *attention) {
+    Masking *path = attention->maskings;
+    int depth = 0;
+    for (TnVar *var = attention->scores;;
+         var = path[depth - 1].node->args[path[depth - 1].scores]) {
+        attention->masking_count = depth;
+        if (match_product(var, attention))
+            return tn_same_sizes(attention->unscaled, attention->scores);
+        if (depth < MOST_MASKINGS && var->producer && (depth == 0 || var->uses == 1))
+            path[depth++] = (Masking){var->producer, -1};
+        while (depth > 0 && !next_candidate(&path[depth - 1]))
+            depth--;
+        TN_TRY(depth > 0);
+    }
+}
+
+static TnVar *broadcast_out(TnGraph *graph, TnVar *const *vars, int count) {
+    TnShape shape = {0};
+    bool dynamic = false;
+    for (int i = 0; i < count; i++) {
+        if (!vars[i] || !tn_broadcastable(tn_shape_sizes(&shape), tn_sizes(tn_tensor_of(vars[i]))))
+            return NULL;
+        tn_broadcast_sizes(graph->ctx, tn_shape_sizes(&shape), tn_sizes(tn_tensor_of(vars[i])),
+                           &shape);
+        dynamic |= vars[i]->dynamic;
+    }
+    return tn_shaped_var(graph, TN_FLOAT32, tn_shape_sizes(&shape), dynamic);
+}
+
+static TnVar *emit_zero(TnGraph *graph) {
     TnVar *zero = tn_shaped_var(graph, TN_FLOAT32, TN_NO_INTS, false);
     if (!zero || !tn_hold_data(graph, zero))
         return NULL;
     *(float *)tn_tensor_of(zero)->data = 0;
-    TnVar *fill = tn_emit_reshape(graph, where->args[fills_first ? 1 : 2], TN_NO_INTS);
-    return TN_EMIT(
-        graph, OP_WHERE, condition, fills_first ? fill : zero, fills_first ? zero : fill,
-        tn_shaped_var(graph, TN_FLOAT32, tn_sizes(tn_tensor_of(condition)), condition->dynamic));
+    return zero;
+}
+
+/* Does to `mask`, which is None at first, what a masking does to the scores. */
+static TnVar *extend_mask(TnGraph *graph, TnVar *mask, Masking masking) {
+    const TnNode *node = masking.node;
+    TnVar *args[] = {node->args[0], node->args[1], node->args[2]};
+    if (tn_is_none(mask) && node->op != OP_WHERE)
+        return node->op == OP_ADD ? args[1 - masking.scores] : mask;
+    if (node->op == OP_RESHAPE) {
+        TnVar *whole =
+            TN_EMIT(graph, OP_EXPAND, mask, tn_ints_var(graph, tn_sizes(tn_tensor_of(args[0]))),
+                    tn_bool_var(graph, false), tn_var_like(graph, args[0]));
+        return tn_emit_reshape(graph, whole, tn_sizes(tn_tensor_of(node->outs[0])));
+    }
+    args[masking.scores] = tn_is_none(mask) ? emit_zero(graph) : mask;
+    return TN_EMIT(graph, node->op, args[0], args[1], args[2],
+                   broadcast_out(graph, args, node->op == OP_ADD ? 2 : 3));
+}
+
+/* What the maskings would make of scores of zero. */
+static TnVar *emit_mask(TnGraph *graph, const Attention *attention) {
+    TnVar *mask = tn_none_var(graph);
+    for (int i = attention->masking_count - 1; mask && i >= 0; i--)
+        mask = extend_mask(graph, mask, attention->maskings[i]);
+    return mask;
 }
 
 /* Takes a multiplication by a number out of the views that lead to an argument of `user`. */
@@ -205,9 +254,7 @@ static TnVar *emit_attention(TnGraph *graph, const TnNode *node, const Attention
     TnVar *value = as_heads(graph, node->args[1], scores);
     if (!query || !key || !value)
         return NULL;
-    TnVar *mask = attention->filling ? mask_from_filling(graph, attention->filling)
-                  : attention->mask  ? attention->mask
-                                     : tn_none_var(graph);
+    TnVar *mask = emit_mask(graph, attention);
     const int64_t *sizes = tn_tensor_of(query)->sizes;
     TnVar *out =
         tn_shaped_var(graph, TN_FLOAT32,

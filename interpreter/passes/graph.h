@@ -46,9 +46,11 @@ struct TnVar {
     bool dynamic; /* a tensor whose shape may be smaller than it says */
 
     /* Decided by the last passes. */
-    TnBuffer *buffer; /* what a tensor lies in, unless that is a constant */
-    TnBuffer *spare;  /* or may lie in: where a reshape puts a copy when it cannot make a view */
-    size_t offset;    /* within `buffer` */
+    TnBuffer *buffer;    /* what a tensor lies in, unless that is a constant */
+    TnBuffer *spare;     /* or may lie in: where a reshape puts a copy when it cannot make a view */
+    size_t offset;       /* within `buffer` */
+    const TnNode *whole; /* a `cat` whose result it is a part of, from index `start` */
+    int64_t start;
     uint32_t last_use;
     uint32_t slot;
     bool moves;      /* a view whose address and strides each run works out */

@@ -4,6 +4,7 @@
  */
 #include "interpreter/passes/passes.h"
 
+#include "interpreter/passes/layout.h"
 #include "interpreter/passes/patterns.h"
 #include "interpreter/passes/products.h"
 #include "interpreter/passes/views.h"
@@ -17,7 +18,7 @@ static TnBuffer *new_buffer(TnGraph *graph, const TnVar *var) {
     return buffer;
 }
 
-static bool own_buffer(TnGraph *graph, TnVar *var) {
+bool tn_own_buffer(TnGraph *graph, TnVar *var) {
     var->contiguous = tn_is_contiguous(tn_tensor_of(var));
     return (var->buffer = new_buffer(graph, var));
 }
@@ -50,7 +51,7 @@ static bool dies_at(const TnVar *var, const TnNode *node) {
         TN_TRY(var->producer->op == OP_RESHAPE || var->producer->op == OP_PERMUTE);
         var = var->producer->args[0];
     }
-    return var->last_use == node->order;
+    return var->last_use == node->order && !var->whole;
 }
 
 /* Views. */
@@ -192,7 +193,7 @@ static TnVar *copy_to_buffer(TnGraph *graph, TnVar *var, const TnTensor *layout)
     TnVar *copy = tn_emit_copy(graph, var, tn_tensor_var(graph, layout, var->dynamic));
     if (!copy)
         tn_leave_method(graph, "aten::clone.out is not registered");
-    return copy && own_buffer(graph, copy) ? copy : NULL;
+    return copy && tn_own_buffer(graph, copy) ? copy : NULL;
 }
 
 static bool lay_out_update(TnGraph *graph, TnNode *node) {
@@ -211,17 +212,21 @@ static bool lay_out_update(TnGraph *graph, TnNode *node) {
 static bool lay_out_node(TnGraph *graph, TnNode *node) {
     if (node->traits & TN_IS_VIEW && lay_out_view(graph, node))
         return true;
+    if (node->op == OP_CAT && node->outs[0]->buffer)
+        return tn_complete_concatenation(graph, node);
     for (uint32_t i = 0; i < node->out_count; i++) {
         TnVar *out = node->outs[i];
         if (out == node->updated) {
             TN_TRY(lay_out_update(graph, node));
         } else if (tn_is_tensor(out)) {
             choose_strides(node, tn_tensor_of(out));
+            if (tn_place_part(graph, out))
+                continue;
             const TnVar *reused = i == 0 ? reusable_input(node) : NULL;
             if (reused)
                 take_place_of(out, reused);
             else
-                TN_TRY(own_buffer(graph, out));
+                TN_TRY(tn_own_buffer(graph, out));
         }
     }
     return tn_ok(graph->ctx);
@@ -233,11 +238,11 @@ static bool lay_out_sources(TnGraph *graph) {
     for (uint32_t i = 0; i < graph->method->code.inputs.count; i++) {
         if (!tn_is_tensor(graph->inputs[i]))
             continue;
-        TN_TRY(own_buffer(graph, graph->inputs[i]));
+        TN_TRY(tn_own_buffer(graph, graph->inputs[i]));
         graph->inputs[i]->buffer->is_input = true;
     }
     for (const TnState *state = graph->states; state; state = state->next) {
-        TN_TRY(own_buffer(graph, state->initial));
+        TN_TRY(tn_own_buffer(graph, state->initial));
         state->initial->buffer->is_state = true;
     }
     return true;
@@ -294,6 +299,7 @@ static bool write_states_back(TnGraph *graph) {
 
 bool tn_lay_out(TnGraph *graph) {
     find_last_uses(graph);
+    tn_find_parts(graph);
     TN_TRY(lay_out_sources(graph));
     TN_FOR_EACH_NODE(node, graph) {
         graph->cursor = node;

@@ -11,8 +11,13 @@ static TnVar *if_it_can_stand(TnVar *var, const TnNode *node) {
 
 static TnVar *simplify_reshape(TnGraph *graph, TnNode *node) {
     const TnNode *inner = tn_made_by(node->args[0], OP_RESHAPE);
-    if (inner && tn_tensor_of(inner->args[0])->dtype == tn_tensor_of(node->args[0])->dtype)
-        tn_set_arg(graph, node, 0, inner->args[0]);
+    if (inner && tn_tensor_of(inner->args[0])->dtype == tn_tensor_of(node->args[0])->dtype) {
+        /* A reshape of a permutation may have to copy, which is better done once. */
+        TnVar *source = inner->args[0];
+        if (node->args[0]->uses == 1 || !tn_made_by(source, OP_PERMUTE) ||
+            tn_same_sizes(source, node->outs[0]))
+            tn_set_arg(graph, node, 0, source);
+    }
     /* Two dynamic dimensions could have the same bound, and change places. */
     bool is_static = !node->args[0]->dynamic && node->args[1]->constant;
     return is_static ? if_it_can_stand(node->args[0], node) : NULL;

@@ -6,7 +6,7 @@
 #include "tests/interpreter/writer.h"
 #include "tests/support/support.h"
 
-enum { HOMES = 64, HOME_SIZE = 1 << 16, LARGEST = 1500, POOL = 6, STATES = 2, MOST_OUTPUTS = 64 };
+enum { HOMES = 96, HOME_SIZE = 1 << 16, LARGEST = 1500, POOL = 6, STATES = 2, MOST_OUTPUTS = 64 };
 
 /* A float32 tensor of the program, at its largest. */
 typedef struct Tensor {
@@ -211,6 +211,7 @@ static Tensor rearrange(Tensor x) {
                       PTE_INT(1));
     }
     if (choice == 1) {
+        x = below(2) ? share(elementwise(x)) : x;
         shape.sizes[dim] *= 2;
         return FLOATS("cat.out", shape, pte_tensor_list(TN_INTS(partner(x).value, x.value)),
                       PTE_INT(dim));
@@ -315,11 +316,15 @@ static Tensor guarded_softmax(Tensor scores) {
 
 static Tensor mask_scores(Tensor scores) {
     int64_t keys = *last_size(&scores.shape);
-    int64_t choice = below(3);
+    int64_t choice = below(4);
     if (choice == 0)
         return add(scores, constant(TN_INTS(varies(keys) ? 1 : keys), -2, 0));
     if (choice == 1 || varies(keys))
-        return scores;
+        return below(2) ? scores : add(scores, partner(scores).value);
+    if (choice == 2) {
+        Tensor rows = reshape(scores, TN_INTS(numel(scores.shape) / keys, keys));
+        return reshape(add(rows, constant(TN_INTS(keys), -2, 0)), sizes_of(&scores));
+    }
     TnTensor *hidden = tn_test_full(fixture, TN_BOOL, TN_INTS(keys), 0);
     *(bool *)hidden->data = keys > 1;
     return FLOATS("where.self_out", scores.shape, pte_constant(hidden), number(-3e38),
@@ -347,7 +352,8 @@ static Tensor attention(Tensor x) {
     scores = reshape(scores, tn_shape_sizes(&heads));
     if (below(2))
         scores = FLOATS("div.Scalar_out", heads, scores.value, PTE_INT(2));
-    Tensor weights = reshape(share(guarded_softmax(mask_scores(scores))), tn_shape_sizes(&flat));
+    Tensor weights =
+        reshape(share(guarded_softmax(mask_scores(mask_scores(scores)))), tn_shape_sizes(&flat));
     Tensor value = reshape(partner(x), TN_INTS(batch, length, width));
     return reshape(FLOATS("bmm.out", value.shape, weights.value, value.value), sizes_of(&x));
 }

@@ -1,12 +1,11 @@
-/* The matrix driver: blocking loops around the microkernels of kernels/loops/product.h. */
-#include "kernels/drivers/matrix.h"
-
-#include <string.h>
-
+/* The matrix driver's decisions: a method, the sizes of blocks, and the split between threads. */
+#include "kernels/drivers/matrix_job.h"
 #include "runtime/loops.h"
 #include "tenon/threads.h"
 
-TN_SINGLE_LOOPS(TnActivationLoop, activate);
+typedef TnMatrixJob Job;
+typedef TnMatrixBlock Block;
+typedef TnMatrixRoom Room;
 
 /*
  * A block of a, with the panel that passes over it and the one that comes next, stays in the second
@@ -27,210 +26,14 @@ enum {
 /* With at most this many rows, packing b would take longer than it saves. */
 enum { FEW_ROWS_FOR_COLUMNS = 4, FEW_ROWS = 4 * TN_TILE_ROWS };
 
-/* Rows of b that hardware prefetchers can follow at once, and a size that needs no following. */
-enum { STREAMS = 16, CACHED_BYTES = 64 * 1024 };
+/* Rows of a matrix that hardware prefetchers can follow at once. */
+enum { STREAMS = 16 };
 
-typedef enum Method {
-    PACKED,   /* b is in panels already */
-    PACKING,  /* each panel is packed just before its use */
-    IN_PLACE, /* b's rows are read where they lie, but for a ragged end */
-    COLUMNS   /* dot products with b's columns */
-} Method;
-
-/* Bytes of a thread's buffers. */
-typedef struct Room {
-    size_t a, b, sums;
-} Room;
-
-typedef struct Job {
-    const TnProduct *product;
-    TnPanels panels;
-    Method method;
-    bool copies_a, copies_out;
-    int64_t block_rows, block_cols, block_depth;
-    int64_t row_parts, col_parts; /* of each batch, for threads */
-    Room room;
-    char *scratch;
-} Job;
-
-/* A part of one batch of the out, and the buffers of the thread that computes it. */
-typedef struct Block {
-    int64_t batch[2];
-    int64_t row, col, rows, cols;
-    char *a_buffer, *b_buffer, *sum_buffer;
-} Block;
-
-void tn_activate(TnIsa isa, TnActivation activation, void *values, int64_t stride, int64_t rows,
-                 int64_t cols) {
-    if (activation != TN_NO_ACTIVATION)
-        TN_PICK(activate_loops, isa, TN_FLOAT32)(activation, values, stride, rows, cols);
-}
-
-static TnTile tile_of(const TnMatrix *matrix, const Block *block, int64_t row, int64_t col) {
-    TnTile tile = matrix->tile;
-    int64_t offset = block->batch[0] * matrix->batch_strides[0] +
-                     block->batch[1] * matrix->batch_strides[1] + row * tile.row_stride +
-                     col * tile.col_stride;
-    tile.data += offset * (int64_t)tn_dtype_size(tile.dtype);
-    return tile;
-}
-
-static TnTile fetch_a(const Job *job, const Block *block, int64_t k, int64_t depth) {
-    const TnMatrix *a = &job->product->a;
-    if (!job->copies_a)
-        return tile_of(a, block, block->row, k);
-    TnDtype dtype = job->panels.factor_dtype;
-    bool odd_pair = job->panels.pairs && depth % 2;
-    TnTile copy = tn_dense_tile(block->a_buffer, dtype, depth + odd_pair);
-    if (a->gather && a->transposes)
-        copy = tn_transposed_tile(tn_dense_tile(block->a_buffer, dtype, block->rows));
-    if (a->gather)
-        a->gather(a->source, block->batch, copy, block->row, k, block->rows, depth);
-    else
-        tn_copy_tile(job->panels.isa, copy, tile_of(a, block, block->row, k), block->rows, depth);
-    for (int64_t row = 0; odd_pair && row < block->rows; row++)
-        *(uint16_t *)tn_tile_at(copy, row, depth).data = 0;
-    return copy;
-}
-
-/* Gathers straight into the panel if that is the way round that the gather likes. */
-static void gather_panel(const Job *job, const Block *block, int64_t k, int64_t depth, int64_t col,
-                         int64_t cols) {
-    const TnMatrix *b = &job->product->b;
-    const TnPanels *panels = &job->panels;
-    int64_t width = tn_padded_cols(panels, cols);
-    bool direct = !panels->pairs && !b->transposes;
-    char *buffer = block->b_buffer + (direct ? 0 : job->room.b / 2);
-    TnTile to = b->transposes
-                    ? tn_transposed_tile(tn_dense_tile(buffer, panels->factor_dtype, depth))
-                    : tn_dense_tile(buffer, panels->factor_dtype, width);
-    if (direct && cols < width)
-        memset(buffer, 0, (size_t)(depth * width * panels->lane_size));
-    b->gather(b->source, block->batch, to, k, col, depth, cols);
-    if (!direct)
-        tn_pack_panel(panels, block->b_buffer, to, depth, cols);
-}
-
-static void fetch_columns(const Job *job, const Block *block, int64_t k, int64_t depth, int64_t col,
-                          TnStrip *strip) {
-    const TnMatrix *b = &job->product->b;
-    TnTile copy = tn_dense_tile(block->b_buffer, job->panels.sum_dtype, depth);
-    strip->b = copy.data;
-    strip->b_stride = depth;
-    if (b->gather) {
-        b->gather(b->source, block->batch, tn_transposed_tile(copy), k, col, depth, strip->cols);
-    } else if (b->tile.dtype != copy.dtype) {
-        tn_copy_tile(job->panels.isa, copy, tn_transposed_tile(tile_of(b, block, k, col)),
-                     strip->cols, depth);
-    } else {
-        strip->b = tile_of(b, block, k, col).data;
-        strip->b_stride = b->tile.col_stride;
-    }
-}
-
-/* Points at a panel that was packed beforehand, and at the one that the block will need next. */
-static void find_panel(const Job *job, const Block *block, int64_t k, int64_t depth, int64_t col,
-                       TnStrip *strip) {
-    const TnProduct *product = job->product;
-    const TnPanels *panels = &job->panels;
-    const char *packed = tile_of(&product->b, block, 0, 0).data;
-    strip->b = tn_panel_at(panels, packed, product->depth, product->cols, k, col);
-    col += panels->width;
-    if (col >= block->col + block->cols) {
-        k += depth;
-        col = block->col;
-    }
-    strip->upcoming_bytes = 0;
-    if (k < product->depth && block->rows > 1) {
-        int64_t rows = tn_panel_rows(panels, tn_min(depth, product->depth - k));
-        int64_t width = tn_min(panels->width, tn_padded_cols(panels, product->cols - col));
-        strip->upcoming = tn_panel_at(panels, packed, product->depth, product->cols, k, col);
-        strip->upcoming_bytes = (size_t)(rows * width * panels->lane_size);
-    }
-}
-
-static void fetch_b(const Job *job, const Block *block, int64_t k, int64_t depth, int64_t col,
-                    TnStrip *strip) {
-    const TnMatrix *b = &job->product->b;
-    strip->b = block->b_buffer;
-    strip->b_stride = tn_padded_cols(&job->panels, strip->cols);
-    if (job->method == PACKED) {
-        find_panel(job, block, k, depth, col, strip);
-    } else if (job->method == COLUMNS) {
-        fetch_columns(job, block, k, depth, col, strip);
-    } else if (job->method == IN_PLACE && strip->b_stride == strip->cols) {
-        strip->b = tile_of(b, block, k, col).data;
-        strip->b_stride = b->tile.row_stride;
-    } else if (b->gather) {
-        gather_panel(job, block, k, depth, col, strip->cols);
-    } else {
-        tn_pack_panel(&job->panels, block->b_buffer, tile_of(b, block, k, col), depth, strip->cols);
-    }
-}
-
-/* The block's addend in a form that microkernels read: if need be, copied to where the sums go. */
-static TnTile fetch_addend(const Job *job, const Block *block, TnTile sums) {
-    const TnMatrix *matrix = &job->product->addend;
-    if (!matrix->tile.data)
-        return matrix->tile;
-    TnTile addend = tile_of(matrix, block, block->row, block->col);
-    if (addend.dtype == sums.dtype && (addend.col_stride == 0 || addend.col_stride == 1))
-        return addend;
-    tn_copy_tile(job->panels.isa, sums, addend, block->rows, block->cols);
-    return sums;
-}
-
-/* Adds `depth` steps from `k` to the block's sums, a strip at a time. */
-static void multiply_layer(const Job *job, const Block *block, TnTile sums, int64_t k,
-                           int64_t depth) {
-    const TnProduct *product = job->product;
-    const TnPanels *panels = &job->panels;
-    const TnEpilogue *epilogue = &product->epilogue;
-    bool first = k == 0, last = k + depth == product->depth;
-    TnTile addend = first ? fetch_addend(job, block, sums) : sums;
-    TnStrip strip = {.rows = block->rows,
-                     .depth = tn_panel_rows(panels, depth),
-                     .a = depth ? fetch_a(job, block, k, depth) : (TnTile){sums.data},
-                     .b = sums.data,
-                     .out_stride = sums.row_stride,
-                     .alpha = product->alpha,
-                     .beta = first ? product->beta : NULL,
-                     .clamp = last ? epilogue->clamp : NULL};
-    bool by_columns = job->method == COLUMNS;
-    int64_t width = by_columns ? panels->lanes : panels->width;
-    for (int64_t done = 0; done < block->cols; done += width) {
-        int64_t col = block->col + done;
-        strip.cols = tn_min(width, block->cols - done);
-        strip.out = tn_tile_at(sums, 0, done).data;
-        if (addend.data)
-            strip.addend = tn_tile_at(addend, 0, done);
-        if (first && epilogue->bias)
-            strip.bias = (const float *)epilogue->bias + block->batch[1] * product->cols + col;
-        if (depth)
-            fetch_b(job, block, k, depth, col, &strip);
-        (by_columns ? panels->loops->multiply_columns : panels->multiply)(&strip);
-        if (last)
-            tn_activate(panels->isa, epilogue->activation, strip.out, strip.out_stride, strip.rows,
-                        strip.cols);
-    }
-}
-
-static void multiply_block(const Job *job, const Block *block) {
-    const TnProduct *product = job->product;
-    TnTile out = tile_of(&product->out, block, block->row, block->col), sums = out;
-    if (job->copies_out)
-        sums = tn_dense_tile(block->sum_buffer, job->panels.sum_dtype, block->cols);
-    int64_t k = 0;
-    do {
-        multiply_layer(job, block, sums, k, tn_min(job->block_depth, product->depth - k));
-        k += job->block_depth;
-    } while (k < product->depth);
-    if (job->copies_out)
-        tn_copy_tile(job->panels.isa, out, sums, block->rows, block->cols);
-}
+/* Sizes of b that stay in the first cache, and in the second. */
+enum { SMALL_BYTES = 32 * 1024, CACHED_BYTES = 384 * 1024 };
 
 static int64_t col_unit(const Job *job) {
-    return job->method == PACKED ? job->panels.width : job->panels.lanes;
+    return job->method == TN_B_PACKED ? job->panels.width : job->panels.lanes;
 }
 
 static void multiply_part(const Job *job, Block *block, int64_t row_part, int64_t col_part) {
@@ -244,7 +47,7 @@ static void multiply_part(const Job *job, Block *block, int64_t row_part, int64_
         block->cols = tn_min(job->block_cols, col_end - block->col);
         for (block->row = row_begin; block->row < row_end; block->row += height) {
             block->rows = tn_min(height, row_end - block->row);
-            multiply_block(job, block);
+            tn_multiply_block(job, block);
         }
     }
 }
@@ -310,20 +113,27 @@ static bool is_better_transposed(const TnProduct *product) {
     return product->rows > FEW_ROWS_FOR_COLUMNS && tn_is_transposed(product->out.tile);
 }
 
-static Method choose_method(const TnProduct *product) {
+static bool b_fits(const TnProduct *product, int64_t bytes) {
+    return product->depth <= bytes && product->cols <= bytes &&
+           product->depth * product->cols * (int64_t)tn_dtype_size(product->factor_dtype) <= bytes;
+}
+
+static TnMatrixMethod choose_method(const TnProduct *product) {
     const TnMatrix *b = &product->b;
+    const TnDtype dtype = product->factor_dtype;
     if (product->packed)
-        return PACKED;
+        return TN_B_PACKED;
     bool has_columns =
         b->gather ? b->transposes
                   : b->tile.row_stride == 1 && (b->tile.col_stride != 1 || product->cols == 1);
     if (has_columns && product->rows <= FEW_ROWS_FOR_COLUMNS && product->depth >= 8 &&
-        (product->factor_dtype == TN_FLOAT32 || product->factor_dtype == TN_FLOAT64))
-        return COLUMNS;
-    if (b->gather || b->tile.col_stride != 1 || b->tile.dtype != product->factor_dtype ||
-        product->factor_dtype == TN_BFLOAT16)
-        return PACKING;
-    return product->rows <= FEW_ROWS ? IN_PLACE : PACKING;
+        (dtype == TN_FLOAT32 || dtype == TN_FLOAT64))
+        return TN_B_COLUMNS;
+    if (b->gather || b->tile.col_stride != 1 || b->tile.dtype != dtype || dtype == TN_BFLOAT16)
+        return TN_B_PACKING;
+    return product->rows <= FEW_ROWS || product->depth <= STREAMS || b_fits(product, SMALL_BYTES / 2)
+               ? TN_B_IN_PLACE
+               : TN_B_PACKING;
 }
 
 static bool can_read_a_in_place(const Job *job) {
@@ -334,37 +144,80 @@ static bool can_read_a_in_place(const Job *job) {
     if (job->panels.pairs)
         return a->col_stride == 1 && product->depth % 2 == 0;
     /* Steps through other strides waste cache lines, which matters once those are used again. */
-    return a->col_stride == 1 || (job->method != COLUMNS && product->cols <= job->panels.width &&
+    return a->col_stride == 1 || (job->method != TN_B_COLUMNS && product->cols <= job->panels.width &&
                                   product->depth <= BLOCK_DEPTH / 8);
 }
 
-/* Whether b is large, and is read once along its rows, a few of them at a time. */
-static bool streams_b(const Job *job) {
+#include <stdlib.h>
+#define ENV(n,d) (getenv(n)?atoi(getenv(n)):(d))
+/* The most steps in a layer. It decides how sums round, so it must not depend on the threads. */
+static int64_t depth_limit(const Job *job, int64_t scale) {
     const TnProduct *product = job->product;
-    return job->method != PACKED && job->method != COLUMNS && !product->b.gather &&
-           product->rows <= FEW_ROWS && product->b.tile.col_stride == 1 &&
-           product->cols > job->panels.width &&
-           (double)product->depth * (double)product->cols * (double)job->panels.lane_size >
-               CACHED_BYTES;
+    if (job->method == TN_B_COLUMNS)
+        return tn_min(B_LANES / job->panels.lanes, A_LANES / TN_TILE_ROWS) / scale;
+    /* With few rows, fetching b takes the time, and is fastest along a few of its rows. */
+    bool streams = job->method != TN_B_PACKED && product->rows <= FEW_ROWS &&
+                   product->cols > job->panels.width && !b_fits(product, CACHED_BYTES);
+    if (streams && product->b.gather && !product->b.transposes)
+        return BLOCK_DEPTH / 8;
+    return streams && product->b.tile.col_stride == 1 ? ENV("SD",16) : ENV("BD",BLOCK_DEPTH);
 }
 
-/* None of this depends on the threads, as the depth of a block decides how sums round. */
+static int64_t slab_cols(const Job *job) {
+    const TnPanels *panels = &job->panels;
+    const TnProduct *product = job->product;
+    if (job->method == TN_B_COLUMNS)
+        return product->b.tile.dtype == panels->sum_dtype ? BLOCK_COLS : panels->lanes;
+    if (job->method == TN_B_IN_PLACE && (panels->loops->masks_b || product->cols % panels->lanes == 0))
+        return ENV("SC",BLOCK_COLS);
+    if (job->method == TN_B_PACKED || job->block_depth > BLOCK_DEPTH / 4 || product->b.transposes)
+        return panels->width;
+    /* A shallow slab is wide, to be worth a call. An odd count of panels spreads it over the cache. */
+    return panels->width * ((BLOCK_DEPTH / 4 / job->block_depth - 1) | 1);
+}
+
 static void choose_blocks(Job *job) {
     const TnProduct *product = job->product;
     const TnPanels *panels = &job->panels;
-    int64_t scale = tn_max(panels->lane_size / (int64_t)sizeof(float), 1);
-    int64_t depth = BLOCK_DEPTH, rows = BLOCK_ROWS / scale;
-    if (job->method == COLUMNS)
-        depth = tn_min(B_LANES / panels->lanes, A_LANES / TN_TILE_ROWS) / scale;
-    else if (streams_b(job))
-        depth = STREAMS << panels->pairs;
-    job->block_depth = tn_max(tn_even_piece(product->depth, depth, 16), 1);
-    job->block_rows = rows;
+    const TnTile *b = &product->b.tile;
+    int64_t scale = panels->lane_size > (int64_t)sizeof(float) ? 2 : 1;
+    job->block_depth = tn_max(tn_even_piece(product->depth, depth_limit(job, scale), 4), 1);
+    job->block_rows = ENV("BR",BLOCK_ROWS) / scale;
     job->block_cols = product->cols;
-    if (job->copies_out)
-        job->block_cols = tn_even_piece(
-            product->cols, tn_max(SUM_LANES / scale / tn_min(rows, product->rows), panels->width),
-            panels->width);
+    job->slab_cols = slab_cols(job);
+    job->prefetches = !b_fits(product, job->method == TN_B_PACKED ? SMALL_BYTES : CACHED_BYTES) &&
+                      (job->method == TN_B_PACKED ? product->rows > ENV("PR",1)
+                       : (job->method == TN_B_PACKING||ENV("PI",0)) && (b->col_stride == 1 || b->row_stride == 1));
+    if (job->method == TN_B_IN_PLACE && product->depth <= STREAMS && product->cols > 2 * panels->width) {
+        /* Writing the out takes the time, and is fastest along a few of its rows. */
+        job->block_rows = TN_TILE_ROWS;
+        job->block_cols = 4 * BLOCK_COLS;
+    }
+    if (job->copies_out) {
+        int64_t fitting = SUM_LANES / scale / tn_min(job->block_rows, product->rows);
+        job->block_cols = tn_even_piece(product->cols, tn_max(fitting, panels->width), panels->width);
+    }
+}
+
+/* Whether each product is a single call of the microkernel, which a tiny one should get to soon. */
+static bool is_one_slab(const Job *job) {
+    const TnProduct *product = job->product;
+    const TnPanels *panels = &job->panels;
+    bool has_extras = product->addend.tile.data || product->epilogue.bias;
+    if (job->copies_a || job->copies_out || panels->pairs || product->batches[0] > 1 ||
+        product->rows > FEW_ROWS || product->depth == 0 || product->depth > BLOCK_DEPTH ||
+        product->cols > panels->width || (has_extras && product->batches[1] > 1) ||
+        (product->addend.tile.data && !tn_reads_addend(panels, product->addend.tile)))
+        return false;
+    if (job->method == TN_B_IN_PLACE)
+        return panels->loops->masks_b || product->cols % panels->lanes == 0;
+    return job->method == TN_B_PACKED ||
+           (job->method == TN_B_COLUMNS && product->b.tile.dtype == panels->sum_dtype);
+}
+
+static void multiply_slabs(void *job, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    tn_multiply_slabs(job, begin, end);
 }
 
 /* A rough time for the largest part: its products, and fetching its share of a and b. */
@@ -423,13 +276,21 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product) {
 
     Job job;
     job.product = product;
-    job.panels = tn_panels(ctx->isa, product->factor_dtype);
+    tn_choose_panels(&job.panels, ctx->isa, product->factor_dtype);
     job.method = choose_method(product);
     job.copies_a = !can_read_a_in_place(&job);
     job.copies_out =
         product->out.tile.dtype != job.panels.sum_dtype || product->out.tile.col_stride != 1;
+    if (is_one_slab(&job)) {
+        int64_t work = product->rows * job.panels.width * (product->depth + 4);
+        if (product->batches[1] == 1)
+            tn_multiply_slabs(&job, 0, 1);
+        else
+            tn_parallel_for(ctx, product->batches[1], TN_GRAIN_PRODUCTS / work, multiply_slabs, &job);
+        return true;
+    }
     job.room = (Room){0};
-    if (job.method != PACKED || job.copies_a || job.copies_out)
+    if (job.method != TN_B_PACKED || job.copies_a || job.copies_out)
         job.room = room_for(product->factor_dtype, product->rows, product->cols, product->depth);
     choose_blocks(&job);
     int64_t workers = choose_parts(&job, tn_thread_count(ctx));

@@ -50,7 +50,7 @@ static bool describe(TnKernelContext *ctx, TnPacking *packing, TnIntList size, i
 }
 
 static void lay_out(TnPacking *packing, TnIsa isa, TnDtype factor_dtype, int tile_side) {
-    packing->panels = tn_panels(isa, factor_dtype);
+    tn_choose_panels(&packing->panels, isa, factor_dtype);
     packing->tile_side = tile_side;
     const TnPanels *panels = &packing->panels;
     packing->depthwise_stride = tn_padded_cols(panels, packing->groups);
@@ -228,10 +228,10 @@ bool tn_pack_weight(TnKernelContext *ctx, const TnPacking *packing, const TnTens
     if (packing->sizes[1] == 0)
         return true;
     Job job = {.packing = packing,
-               .floats = tn_panels(ctx->isa, TN_FLOAT32),
                .reorders = packing->taps > 1,
                .scale = scale,
                .packed = packed};
+    tn_choose_panels(&job.floats, ctx->isa, TN_FLOAT32);
     TnTensor dense = *weight;
     if (!as_matrix(weight, &job.weight))
         TN_TRY(tn_stage(ctx, &dense, weight->dtype, NULL) && as_matrix(&dense, &job.weight));

@@ -16,11 +16,11 @@ TnDtype tn_factor_dtype(TnIsa isa, TnDtype dtype) {
     return dtype == TN_BFLOAT16 && pair_loops(isa)->available() ? dtype : tn_compute_dtype(dtype);
 }
 
-TnPanels tn_panels(TnIsa isa, TnDtype factor_dtype) {
+void tn_choose_panels(TnPanels *panels, TnIsa isa, TnDtype factor_dtype) {
     const TnProductLoops *loops = TN_PICK(product_loops, isa, factor_dtype);
     bool pairs = factor_dtype == TN_BFLOAT16;
     TnDtype sum_dtype = tn_compute_dtype(factor_dtype);
-    return (TnPanels){.isa = isa,
+    *panels = (TnPanels){.isa = isa,
                       .factor_dtype = factor_dtype,
                       .sum_dtype = sum_dtype,
                       .loops = loops,
@@ -41,7 +41,7 @@ __attribute__((noinline)) static void pack_cast_pairs(const TnPanels *panels, fl
                                                       TnTile from, int64_t depth, int64_t cols) {
     TnBlock block;
     int64_t width = tn_padded_cols(panels, cols);
-    int64_t block_rows = (int64_t)sizeof block / panels->lane_size / panels->width * 2;
+    int64_t block_rows = tn_max((int64_t)sizeof block / panels->lane_size / width, 1) * 2;
     TnTile cast = tn_dense_tile(&block, TN_BFLOAT16, cols);
     for (int64_t k = 0; k < depth; k += block_rows) {
         int64_t rows = tn_min(block_rows, depth - k);

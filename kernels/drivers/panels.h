@@ -24,7 +24,12 @@ typedef struct TnPanels {
 /* What `dtype` is multiplied as: its compute type, or bfloat16 where the CPU can. */
 TnDtype tn_factor_dtype(TnIsa isa, TnDtype dtype);
 
-TnPanels tn_panels(TnIsa isa, TnDtype factor_dtype);
+void tn_choose_panels(TnPanels *panels, TnIsa isa, TnDtype factor_dtype);
+
+/* Whether the microkernels can read `addend` where it lies. */
+static inline bool tn_reads_addend(const TnPanels *panels, TnTile addend) {
+    return addend.dtype == panels->sum_dtype && (addend.col_stride == 0 || addend.col_stride == 1);
+}
 
 /* Rows of a panel that `depth` rows of the matrix take. */
 static inline int64_t tn_panel_rows(const TnPanels *panels, int64_t depth) {

@@ -24,20 +24,80 @@ typedef struct Place {
     int rows, vectors;
 } Place;
 
-/* Walks through the strip's upcoming memory, so that the last tile reaches its end. */
+/* Only where masks cost nothing, and not in the widest tiles, which must leave every port free. */
+#define MASKS_B (VECTOR_BYTES == 64)
+
+#if defined(__OPTIMIZE_SIZE__) || !ELEM_IS_FLOAT
+#define PREFETCHES 0
+#else
+#define PREFETCHES 1
+#endif
+
+/* A tile's steps come in chunks, and before each a few lines of the upcoming memory are fetched. */
+enum { CHUNK = 16, CACHE_LINE = 64 };
+
 typedef struct Prefetcher {
-    const char *next;
-    size_t step;
+    TnUpcoming left;
+    int64_t offset;
+    int64_t lines; /* for each chunk, so that the last tile reaches the end */
 } Prefetcher;
 
-enum { CACHE_LINE = 64, PREFETCHES_PER_STEP = VECTOR_BYTES == 64 ? 2 : 1 };
+TN_INLINE void start_prefetching(Prefetcher *prefetcher, const TnStrip *strip) {
+    if (strip->upcoming.runs == 0)
+        return;
+    TnUpcoming left = strip->upcoming;
+    if (((uintptr_t)left.data | (uintptr_t)left.stride) % CACHE_LINE)
+        left.bytes += CACHE_LINE - 1;
+    int64_t chunks = tn_ceil_div(strip->rows, TN_TILE_ROWS) * tn_ceil_div(strip->depth, CHUNK) *
+                     tn_ceil_div(strip->cols, PANEL_WIDTH);
+    int64_t lines = left.runs * tn_ceil_div(left.bytes, CACHE_LINE);
+    *prefetcher = (Prefetcher){left, 0, tn_ceil_div(lines, tn_max(chunks, 1))};
+}
 
-TN_INLINE Prefetcher start_prefetching(const TnStrip *strip) {
-    if (!strip->upcoming_bytes)
-        return (Prefetcher){strip->b, 0};
-    int64_t count = tn_ceil_div(strip->rows, TN_TILE_ROWS) * strip->depth * PREFETCHES_PER_STEP;
-    int64_t step = (int64_t)strip->upcoming_bytes / tn_max(count, 1);
-    return (Prefetcher){strip->upcoming, (size_t)tn_min(step, CACHE_LINE)};
+/* Addresses are integers here, as they may run past the memory's end. */
+TN_INLINE void prefetch_some(Prefetcher *prefetcher) {
+    TnUpcoming *left = &prefetcher->left;
+    uintptr_t run = (uintptr_t)left->data;
+    int64_t offset = prefetcher->offset, runs = left->runs;
+    for (int64_t line = prefetcher->lines; line > 0; line--) {
+        __builtin_prefetch((const void *)(run + (uintptr_t)offset), 0, 2);
+        offset += CACHE_LINE;
+        int64_t ended = -(int64_t)(offset >= left->bytes);
+        run += (uintptr_t)(left->stride & ended);
+        offset &= ~ended;
+        runs += ended;
+    }
+    left->data = (const char *)run;
+    left->runs = runs;
+    prefetcher->offset = offset;
+}
+
+/* Only a tile's last vector can be ragged, and has `last` lanes. */
+TN_INLINE size_t last_lanes(const TnStrip *strip, Place at) {
+    return (size_t)tn_min(strip->cols - at.col - (at.vectors - 1) * LANES, LANES);
+}
+
+TN_INLINE size_t lanes_in(int vector, Place at, size_t last) {
+    return vector == at.vectors - 1 ? last : LANES;
+}
+
+TN_INLINE void add_step(Sums sums, const char *a, int64_t a_stride, const Elem *b, Place at,
+                        size_t last, Factors factors) {
+    Vec b_row[TILE_VECTORS];
+    TN_UNROLL
+    for (int v = 0; v < at.vectors; v++) {
+        bool masked = MASKS_B && v == at.vectors - 1 && at.vectors < TILE_VECTORS;
+        b_row[v] = masked ? vec_load_part(b + v * LANES, last) : vec_load(b + v * LANES);
+    }
+    TN_UNROLL
+    for (int r = 0; r < at.rows; r++) {
+        ElemBits bits;
+        memcpy(&bits, a + r * a_stride, sizeof bits);
+        Vec factor = (Vec)(bits + (Bits){0});
+        TN_UNROLL
+        for (int v = 0; v < at.vectors; v++)
+            sums[r][v] = factors.multiply_add(factor, b_row[v], sums[r][v]);
+    }
 }
 
 TN_INLINE void accumulate(Sums sums, const TnStrip *strip, Place at, Factors factors,
@@ -46,37 +106,36 @@ TN_INLINE void accumulate(Sums sums, const TnStrip *strip, Place at, Factors fac
     const int64_t a_step = strip->a.col_stride * factors.a_size * factors.a_per_step;
     const char *a = strip->a.data + at.row * a_stride;
     const Elem *b = (const Elem *)strip->b + at.col;
-    const int prefetches = at.vectors > 1 && at.rows > 1 ? PREFETCHES_PER_STEP : 0;
-    for (int64_t k = strip->depth; k > 0; k--, a += a_step, b += b_stride) {
-        Vec b_row[TILE_VECTORS];
-        TN_UNROLL
-        for (int v = 0; v < at.vectors; v++)
-            b_row[v] = vec_load(b + v * LANES);
-        TN_UNROLL
-        for (int i = 0; i < prefetches; i++) {
-            __builtin_prefetch(prefetcher->next, 0, 2);
-            prefetcher->next += prefetcher->step;
+    const size_t last = last_lanes(strip, at);
+    for (int64_t left = strip->depth; left > 0;) {
+        int64_t steps = left;
+        if (PREFETCHES && prefetcher->left.runs > 0) {
+            prefetch_some(prefetcher);
+            steps = tn_min(left, CHUNK);
         }
-        TN_UNROLL
-        for (int r = 0; r < at.rows; r++) {
-            ElemBits bits;
-            memcpy(&bits, a + r * a_stride, sizeof bits);
-            Vec factor = (Vec)(bits + (Bits){0});
-            TN_UNROLL
-            for (int v = 0; v < at.vectors; v++)
-                sums[r][v] = factors.multiply_add(factor, b_row[v], sums[r][v]);
-        }
+        left -= steps;
+        do {
+            add_step(sums, a, a_stride, b, at, last, factors);
+            a += a_step;
+            b += b_stride;
+        } while (--steps);
     }
+}
+
+/* Asks for an addend that is a whole matrix, which is needed when the tile's steps are done. */
+TN_INLINE void prefetch_addend(const TnStrip *strip, Place at) {
+    const TnTile *addend = &strip->addend;
+    if (!PREFETCHES || !addend->data || addend->row_stride == 0 || addend->col_stride == 0)
+        return;
+    for (int r = 0; r < at.rows; r++)
+        for (int col = 0; col < at.vectors * LANES; col += CACHE_LINE / ELEM_BYTES)
+            __builtin_prefetch((const Elem *)addend->data + (at.row + r) * addend->row_stride +
+                               at.col + col);
 }
 
 /* Runs the statement that follows for each vector `v` of each row `r` of a tile. */
 #define FOR_EACH_SUM(r, v, at)                                                                     \
     TN_UNROLL for (int r = 0; r < (at).rows; r++) TN_UNROLL for (int v = 0; v < (at).vectors; v++)
-
-/* Only a tile's last vector can be ragged, and has `last` lanes. */
-TN_INLINE size_t lanes_in(int vector, Place at, size_t last) {
-    return vector == at.vectors - 1 ? last : LANES;
-}
 
 TN_INLINE void add_addend(Sums sums, const TnStrip *strip, Place at, size_t last) {
     const int64_t stride = strip->addend.row_stride;
@@ -94,7 +153,7 @@ TN_INLINE void add_addend(Sums sums, const TnStrip *strip, Place at, size_t last
 }
 
 TN_INLINE void finish_tile(Sums sums, const TnStrip *strip, Place at) {
-    size_t last = (size_t)tn_min(strip->cols - at.col - (at.vectors - 1) * LANES, LANES);
+    size_t last = last_lanes(strip, at);
     if (strip->alpha) {
         Vec alpha = vec_splat(*(const Elem *)strip->alpha);
         FOR_EACH_SUM(r, v, at)
@@ -143,46 +202,55 @@ TN_INLINE int tile_height(int64_t rows_left) {
     return (int)(rows_left > TN_TILE_ROWS ? (rows_left + 1) / 2 : rows_left);
 }
 
-TN_INLINE void multiply_tiles(const TnStrip *strip, int64_t col, int vectors, Factors factors) {
-    Prefetcher prefetcher = start_prefetching(strip);
+TN_INLINE void multiply_tiles(const TnStrip *strip, int64_t col, int vectors, Factors factors, Prefetcher *prefetcher) {
     for (int64_t row = 0, height = 0; row < strip->rows; row += height) {
         height = tile_height(strip->rows - row);
+        prefetch_addend(strip, (Place){row, col, (int)height, vectors});
 #ifdef __OPTIMIZE_SIZE__
-        multiply_tile(strip, (Place){row, col, (int)height, vectors}, factors, &prefetcher);
+        multiply_tile(strip, (Place){row, col, (int)height, vectors}, factors, prefetcher);
 #else
         if (height == TN_TILE_ROWS)
-            multiply_tile(strip, (Place){row, col, TN_TILE_ROWS, vectors}, factors, &prefetcher);
+            multiply_tile(strip, (Place){row, col, TN_TILE_ROWS, vectors}, factors, prefetcher);
         else if (height == 5 && HAS_EVERY_TILE)
-            multiply_tile(strip, (Place){row, col, 5, vectors}, factors, &prefetcher);
+            multiply_tile(strip, (Place){row, col, 5, vectors}, factors, prefetcher);
         else if (height == 4 && HAS_EVERY_TILE)
-            multiply_tile(strip, (Place){row, col, 4, vectors}, factors, &prefetcher);
+            multiply_tile(strip, (Place){row, col, 4, vectors}, factors, prefetcher);
         else if (height == 3 && HAS_EVERY_TILE)
-            multiply_tile(strip, (Place){row, col, 3, vectors}, factors, &prefetcher);
+            multiply_tile(strip, (Place){row, col, 3, vectors}, factors, prefetcher);
         else if (height == 2 && ELEM_IS_FLOAT)
-            multiply_tile(strip, (Place){row, col, 2, vectors}, factors, &prefetcher);
+            multiply_tile(strip, (Place){row, col, 2, vectors}, factors, prefetcher);
         else
-            multiply_tile(strip, (Place){row, col, 1, vectors}, factors, &prefetcher);
+            multiply_tile(strip, (Place){row, col, 1, vectors}, factors, prefetcher);
 #endif
     }
 }
 
 TN_INLINE void multiply_strip(const TnStrip *strip, Factors factors) {
-    int vectors = (int)((size_t)(strip->cols + LANES - 1) / LANES);
+    Prefetcher prefetcher = {0};
+    if (PREFETCHES)
+        start_prefetching(&prefetcher, strip);
+    for (int64_t col = 0, vectors = 0; col < strip->cols; col += vectors * LANES) {
+        size_t cols = (size_t)tn_min(strip->cols - col, PANEL_WIDTH);
+        vectors = (int64_t)((cols + LANES - 1) / LANES);
+        if (MASKS_B && strip->b_is_bare && cols < PANEL_WIDTH)
+            vectors = tn_min(vectors, TILE_VECTORS - 1);
 #ifdef __OPTIMIZE_SIZE__
-    multiply_tiles(strip, 0, vectors, factors);
+        multiply_tiles(strip, col, (int)vectors, factors, &prefetcher);
 #else
-    if (vectors == TILE_VECTORS)
-        multiply_tiles(strip, 0, TILE_VECTORS, factors);
+        if (vectors == TILE_VECTORS) {
+            multiply_tiles(strip, col, TILE_VECTORS, factors, &prefetcher);
 #if TILE_VECTORS == 4 && HAS_EVERY_TILE
-    else if (vectors == 3)
-        multiply_tiles(strip, 0, 3, factors);
-    else if (vectors == 2)
-        multiply_tiles(strip, 0, 2, factors);
+        } else if (vectors == 3) {
+            multiply_tiles(strip, col, 3, factors, &prefetcher);
+        } else if (vectors == 2) {
+            multiply_tiles(strip, col, 2, factors, &prefetcher);
 #endif
-    else
-        for (int v = 0; v < vectors; v++)
-            multiply_tiles(strip, v * LANES, 1, factors);
+        } else {
+            vectors = 1;
+            multiply_tiles(strip, col, 1, factors, &prefetcher);
+        }
 #endif
+    }
 }
 
 #endif

@@ -1,11 +1,11 @@
 /*
  * The contract between the matrix driver and its microkernels.
  *
- * A microkernel computes a strip: any number of rows of the product, one panel wide.
+ * A microkernel computes a strip: any rows and columns of the product, at one go through k.
  *
  *     out[r][c] = clamp(alpha * sum(a[r][k] * b[k][c]) + bias[c] + beta * addend[r][c])
  *
- * It goes down the strip a tile at a time, with the tile's sums in registers. Each sum is built in
+ * It goes down each panel's width a tile at a time, with the tile's sums in registers. Each sum is built in
  * the order of k whatever tile it falls in, so any split of rows or columns gives the same bits.
  * Everything is of the compute type, and aligned only to its elements.
  */
@@ -18,19 +18,25 @@
 /* The height of a full tile, on every instruction set. */
 #define TN_TILE_ROWS 6
 
+/* Memory to draw into the cache meanwhile: `runs` runs of `bytes` bytes, `stride` bytes apart. */
+typedef struct TnUpcoming {
+    const char *data;
+    int64_t runs, bytes, stride;
+} TnUpcoming;
+
 typedef struct TnStrip {
-    int64_t rows, cols, depth; /* `cols` is at most the panel width; only `depth` may be 0 */
+    int64_t rows, cols, depth; /* only `depth` may be 0 */
     TnTile a;                  /* any strides */
-    const void *b;             /* rows are read in whole vectors, so beyond `cols` */
+    const void *b;             /* contiguous rows, which are read in whole vectors */
     int64_t b_stride;
+    bool b_is_bare; /* a microkernel that masks b must read nothing beyond `cols` */
     void *out;
     int64_t out_stride;
     const void *alpha, *beta; /* NULL for 1 */
-    const void *bias;         /* or NULL */
+    const void *bias;         /* or NULL; float32 only */
     TnTile addend;            /* no data, or a column stride of 0 or 1; it may be the out */
     const TnClamp *clamp;     /* or NULL; float32 only */
-    const void *upcoming;     /* memory to draw into the cache meanwhile */
-    size_t upcoming_bytes;
+    TnUpcoming upcoming;
 } TnStrip;
 
 typedef void TnStripLoop(const TnStrip *strip);
@@ -41,10 +47,11 @@ typedef void TnPackLoop(void *panel, int64_t width, const TnTile *from, int64_t 
 
 typedef struct TnProductLoops {
     int lanes, panel_width;
+    bool masks_b;
     TnStripLoop *multiply;
     /*
      * For few rows, in floats: `b` holds columns instead of rows, `b_stride` apart. Those and the
-     * rows of `a` are contiguous, nothing is read beyond them, and `cols` has no limit.
+     * rows of `a` are contiguous, and nothing is read beyond them.
      */
     TnStripLoop *multiply_columns;
     /* One stride must be 1. Takes the compute type, and float32 also takes halves. */

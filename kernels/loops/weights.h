@@ -2,16 +2,16 @@
 #ifndef TENON_KERNELS_LOOPS_WEIGHTS_H
 #define TENON_KERNELS_LOOPS_WEIGHTS_H
 
-#include "tenon/base.h"
+#include "runtime/tile.h"
 
-/* One row of weights, in which each `group_size` share a scale and a zero point. */
-typedef struct TnQuantizedRow {
+/* A contiguous matrix. In a row, each `group_size` weights share a scale and a zero point. */
+typedef struct TnQuantizedWeight {
     const int8_t *weights;
     const float *scales, *zero_points; /* the latter may be NULL */
-    int64_t group_size;
-} TnQuantizedRow;
+    int64_t row_length, groups, group_size;
+} TnQuantizedWeight;
 
-/* Writes (weight - zero point) * scale for the `count` weights from `first`. */
-typedef void TnWeightLoop(float *to, const TnQuantizedRow *row, int64_t first, int64_t count);
+/* Writes (weight - zero point) * scale for a block of the matrix, to contiguous rows. */
+typedef void TnWeightLoop(const TnQuantizedWeight *weight, const TnTile *to, int64_t row, int64_t col, int64_t rows, int64_t cols);
 
 #endif

@@ -196,7 +196,7 @@ bool tn_attention_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan)
 static bool run(TnKernelContext *ctx, Job *job) {
     const int64_t *sizes = job->out.sizes, depth = job->query.sizes[FEATURE];
     bool few = sizes[TOKEN] <= FEW_QUERIES;
-    job->panels = tn_panels(ctx->isa, TN_FLOAT32);
+    tn_choose_panels(&job->panels, ctx->isa, TN_FLOAT32);
     job->packs_keys = !few || !has_contiguous_rows(&job->key) || !has_contiguous_rows(&job->query);
     job->packs_values = !few || job->value.strides[FEATURE] != 1 ||
                         tn_padded_cols(&job->panels, sizes[FEATURE]) != sizes[FEATURE];

@@ -7,10 +7,8 @@
 
 TN_SINGLE_LOOPS(TnWeightLoop, weights);
 
-/* Each row of the weight has `groups` scales. */
 typedef struct Weight {
-    TnQuantizedRow first_row;
-    int64_t row_length, groups;
+    TnQuantizedWeight matrix;
     TnWeightLoop *loop;
 } Weight;
 
@@ -18,14 +16,7 @@ static void gather_rows(const void *source, const int64_t batch[2], TnTile to, i
                         int64_t col, int64_t rows, int64_t cols) {
     (void)batch;
     const Weight *weight = source;
-    for (int64_t i = 0; i < rows; i++) {
-        TnQuantizedRow from = weight->first_row;
-        from.weights += (row + i) * weight->row_length;
-        from.scales += (row + i) * weight->groups;
-        if (from.zero_points)
-            from.zero_points += (row + i) * weight->groups;
-        weight->loop((float *)to.data + i * to.row_stride, &from, col, cols);
-    }
+    weight->loop(&weight->matrix, &to, row, col, rows, cols);
 }
 
 static void gather_transposed(const void *source, const int64_t batch[2], TnTile to, int64_t k,
@@ -39,9 +30,7 @@ static bool multiply(TnKernelContext *ctx, const TnTensor *input, const TnTensor
     int64_t groups = scales->rank == 2 ? scales->sizes[1] : 1;
     Weight source = {{weight->data, tn_dense_data(ctx, scales, TN_FLOAT32),
                       tn_dense_data(ctx, zero_points, TN_FLOAT32),
-                      tn_ceil_div(weight->sizes[1], groups)},
-                     weight->sizes[1],
-                     groups,
+                      weight->sizes[1], groups, tn_ceil_div(weight->sizes[1], groups)},
                      TN_PICK(weights_loops, ctx->isa, TN_FLOAT32)};
     TnProduct product = {.batches = {1, 1},
                          .rows = out->sizes[0],

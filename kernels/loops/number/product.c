@@ -146,6 +146,7 @@ static void pack(void *panel, int64_t width, const TnTile *from, int64_t depth, 
 const TnProductLoops TN_LOOP(product) = {
     .lanes = LANES,
     .panel_width = PANEL_WIDTH,
+    .masks_b = MASKS_B,
     .multiply = multiply,
 #if ELEM_IS_FLOAT
     .multiply_columns = multiply_columns,

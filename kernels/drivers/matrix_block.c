@@ -1,0 +1,229 @@
+/* One block of a matrix product: fetching its operands, and calling the microkernel. */
+#include <string.h>
+
+#include "kernels/drivers/matrix_job.h"
+#include "runtime/loops.h"
+
+TN_SINGLE_LOOPS(TnActivationLoop, activate);
+
+typedef TnMatrixJob Job;
+typedef TnMatrixBlock Block;
+
+/* The part of b that one call of the microkernel takes. */
+typedef struct Slab {
+    int64_t k, depth, col, cols;
+} Slab;
+
+void tn_activate(TnIsa isa, TnActivation activation, void *values, int64_t stride, int64_t rows,
+                 int64_t cols) {
+    if (activation != TN_NO_ACTIVATION)
+        TN_PICK(activate_loops, isa, TN_FLOAT32)(activation, values, stride, rows, cols);
+}
+
+static inline TnTile tile_of(const TnMatrix *matrix, const Block *block, int64_t row, int64_t col) {
+    TnTile tile = matrix->tile;
+    int64_t offset = block->batch[0] * matrix->batch_strides[0] +
+                     block->batch[1] * matrix->batch_strides[1] + row * tile.row_stride +
+                     col * tile.col_stride;
+    tile.data += offset * (int64_t)tn_dtype_size(tile.dtype);
+    return tile;
+}
+
+static TnTile fetch_a(const Job *job, const Block *block, int64_t k, int64_t depth) {
+    const TnMatrix *a = &job->product->a;
+    if (!job->copies_a)
+        return tile_of(a, block, block->row, k);
+    TnDtype dtype = job->panels.factor_dtype;
+    bool odd_pair = job->panels.pairs && depth % 2;
+    TnTile copy = tn_dense_tile(block->a_buffer, dtype, depth + odd_pair);
+    if (a->gather && a->transposes)
+        copy = tn_transposed_tile(tn_dense_tile(block->a_buffer, dtype, block->rows));
+    if (a->gather)
+        a->gather(a->source, block->batch, copy, block->row, k, block->rows, depth);
+    else
+        tn_copy_tile(job->panels.isa, copy, tile_of(a, block, block->row, k), block->rows, depth);
+    for (int64_t row = 0; odd_pair && row < block->rows; row++)
+        *(uint16_t *)tn_tile_at(copy, row, depth).data = 0;
+    return copy;
+}
+
+/* Gathers straight into the slab, unless the gather's result must be packed. */
+static void gather_slab(const Job *job, const Block *block, Slab slab) {
+    const TnMatrix *b = &job->product->b;
+    const TnPanels *panels = &job->panels;
+    int64_t width = tn_padded_cols(panels, slab.cols);
+    bool direct = !panels->pairs && !b->transposes;
+    char *buffer = block->b_buffer + (direct ? 0 : job->room.b / 2);
+    TnTile to = b->transposes
+                    ? tn_transposed_tile(tn_dense_tile(buffer, panels->factor_dtype, slab.depth))
+                    : tn_dense_tile(buffer, panels->factor_dtype, width);
+    if (direct && slab.cols < width && !panels->loops->masks_b)
+        memset(buffer, 0, (size_t)(slab.depth * width * panels->lane_size));
+    b->gather(b->source, block->batch, to, slab.k, slab.col, slab.depth, slab.cols);
+    if (!direct)
+        tn_pack_panel(panels, block->b_buffer, to, slab.depth, slab.cols);
+}
+
+static void fetch_columns(const Job *job, const Block *block, Slab slab, TnStrip *strip) {
+    const TnMatrix *b = &job->product->b;
+    TnTile copy = tn_dense_tile(block->b_buffer, job->panels.sum_dtype, slab.depth);
+    strip->b = copy.data;
+    strip->b_stride = slab.depth;
+    if (b->gather) {
+        b->gather(b->source, block->batch, tn_transposed_tile(copy), slab.k, slab.col, slab.depth,
+                  slab.cols);
+    } else if (b->tile.dtype != copy.dtype) {
+        tn_copy_tile(job->panels.isa, copy, tn_transposed_tile(tile_of(b, block, slab.k, slab.col)),
+                     slab.cols, slab.depth);
+    } else {
+        strip->b = tile_of(b, block, slab.k, slab.col).data;
+        strip->b_stride = b->tile.col_stride;
+    }
+}
+
+static const char *find_panel(const Job *job, const Block *block, Slab slab) {
+    const TnProduct *product = job->product;
+    return tn_panel_at(&job->panels, tile_of(&product->b, block, 0, 0).data, product->depth,
+                       product->cols, slab.k, slab.col);
+}
+
+static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *strip) {
+    const TnMatrix *b = &job->product->b;
+    strip->b = block->b_buffer;
+    strip->b_stride = tn_padded_cols(&job->panels, slab.cols);
+    if (job->method == TN_B_PACKED) {
+        strip->b = find_panel(job, block, slab);
+    } else if (job->method == TN_B_COLUMNS) {
+        fetch_columns(job, block, slab, strip);
+    } else if (job->method == TN_B_IN_PLACE &&
+               (strip->b_stride == slab.cols || job->panels.loops->masks_b)) {
+        strip->b = tile_of(b, block, slab.k, slab.col).data;
+        strip->b_stride = b->tile.row_stride;
+        strip->b_is_bare = true;
+    } else if (b->gather) {
+        gather_slab(job, block, slab);
+        strip->b_is_bare = true;
+    } else {
+        tn_pack_panel(&job->panels, block->b_buffer, tile_of(b, block, slab.k, slab.col),
+                      slab.depth, slab.cols);
+    }
+}
+
+/* The memory of the slab that the block needs after this one. */
+static TnUpcoming find_upcoming(const Job *job, const Block *block, Slab slab) {
+    const TnProduct *product = job->product;
+    const int64_t end = block->col + block->cols;
+    slab.col += slab.cols;
+    if (slab.col == end) {
+        slab.col = block->col;
+        slab.k += slab.depth;
+    }
+    slab.cols = tn_min(job->slab_cols, end - slab.col);
+    slab.depth = tn_min(slab.depth, product->depth - slab.k);
+    if (slab.depth == 0)
+        return (TnUpcoming){0};
+    if (job->method == TN_B_PACKED) {
+        int64_t lanes =
+            tn_panel_rows(&job->panels, slab.depth) * tn_padded_cols(&job->panels, slab.cols);
+        return (TnUpcoming){find_panel(job, block, slab), 1, lanes * job->panels.lane_size};
+    }
+    TnTile tile = tile_of(&product->b, block, slab.k, slab.col);
+    int64_t size = (int64_t)tn_dtype_size(tile.dtype);
+    if (tile.col_stride == 1)
+        return (TnUpcoming){tile.data, slab.depth, slab.cols * size, tile.row_stride * size};
+    return (TnUpcoming){tile.data, slab.cols, slab.depth * size, tile.col_stride * size};
+}
+
+/* The block's addend in a form that microkernels read: if need be, copied to where the sums go. */
+static TnTile fetch_addend(const Job *job, const Block *block, TnTile sums) {
+    const TnMatrix *matrix = &job->product->addend;
+    if (!matrix->tile.data)
+        return matrix->tile;
+    TnTile addend = tile_of(matrix, block, block->row, block->col);
+    if (tn_reads_addend(&job->panels, addend))
+        return addend;
+    tn_copy_tile(job->panels.isa, sums, addend, block->rows, block->cols);
+    return sums;
+}
+
+static TnStripLoop *microkernel_for(const Job *job) {
+    return job->method == TN_B_COLUMNS ? job->panels.loops->multiply_columns : job->panels.multiply;
+}
+
+/* Adds `depth` steps from `k` to the block's sums. */
+static void multiply_layer(const Job *job, const Block *block, TnTile sums, int64_t k,
+                           int64_t depth) {
+    const TnProduct *product = job->product;
+    const TnEpilogue *epilogue = &product->epilogue;
+    const bool first = k == 0, last = k + depth == product->depth;
+    TnTile addend = first ? fetch_addend(job, block, sums) : sums;
+    TnStrip strip = {.rows = block->rows,
+                     .depth = tn_panel_rows(&job->panels, depth),
+                     .a = depth ? fetch_a(job, block, k, depth) : (TnTile){sums.data},
+                     .b = sums.data,
+                     .out_stride = sums.row_stride,
+                     .alpha = product->alpha,
+                     .beta = first ? product->beta : NULL,
+                     .clamp = last ? epilogue->clamp : NULL};
+    for (int64_t done = 0; done < block->cols; done += strip.cols) {
+        Slab slab = {k, depth, block->col + done, tn_min(job->slab_cols, block->cols - done)};
+        strip.cols = slab.cols;
+        strip.out = tn_tile_at(sums, 0, done).data;
+        if (addend.data)
+            strip.addend = tn_tile_at(addend, 0, done);
+        if (first && epilogue->bias)
+            strip.bias = (const float *)epilogue->bias + block->batch[1] * product->cols + slab.col;
+        if (depth)
+            fetch_b(job, block, slab, &strip);
+        if (job->prefetches)
+            strip.upcoming = find_upcoming(job, block, slab);
+        microkernel_for(job)(&strip);
+        if (last)
+            tn_activate(job->panels.isa, epilogue->activation, strip.out, strip.out_stride,
+                        strip.rows, strip.cols);
+    }
+}
+
+void tn_multiply_block(const Job *job, const Block *block) {
+    const TnProduct *product = job->product;
+    TnTile out = tile_of(&product->out, block, block->row, block->col), sums = out;
+    if (job->copies_out)
+        sums = tn_dense_tile(block->sum_buffer, job->panels.sum_dtype, block->cols);
+    int64_t k = 0;
+    do {
+        multiply_layer(job, block, sums, k, tn_min(job->block_depth, product->depth - k));
+        k += job->block_depth;
+    } while (k < product->depth);
+    if (job->copies_out)
+        tn_copy_tile(job->panels.isa, out, sums, block->rows, block->cols);
+}
+
+void tn_multiply_slabs(const Job *job, int64_t begin, int64_t end) {
+    const TnProduct *product = job->product;
+    const TnMatrix *a = &product->a, *b = &product->b, *out = &product->out;
+    const int64_t size = job->panels.lane_size;
+    TnStrip strip;
+    strip.rows = product->rows;
+    strip.cols = product->cols;
+    strip.depth = product->depth;
+    strip.a = a->tile;
+    strip.b_is_bare = job->method != TN_B_PACKED;
+    strip.b_stride = job->method == TN_B_PACKED    ? tn_padded_cols(&job->panels, strip.cols)
+                     : job->method == TN_B_COLUMNS ? b->tile.col_stride
+                                                   : b->tile.row_stride;
+    strip.out_stride = out->tile.row_stride;
+    strip.alpha = product->alpha;
+    strip.beta = product->beta;
+    strip.bias = product->epilogue.bias;
+    strip.addend = product->addend.tile;
+    strip.clamp = product->epilogue.clamp;
+    strip.upcoming.runs = 0;
+    for (int64_t batch = begin; batch < end; batch++) {
+        strip.a.data = a->tile.data + batch * a->batch_strides[1] * size;
+        strip.b = b->tile.data + batch * b->batch_strides[1] * size;
+        strip.out = out->tile.data + batch * out->batch_strides[1] * size;
+        microkernel_for(job)(&strip);
+        tn_activate(job->panels.isa, product->epilogue.activation, strip.out, strip.out_stride,
+                    strip.rows, strip.cols);
+    }
+}

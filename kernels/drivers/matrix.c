@@ -118,22 +118,23 @@ static bool b_fits(const TnProduct *product, int64_t bytes) {
            product->depth * product->cols * (int64_t)tn_dtype_size(product->factor_dtype) <= bytes;
 }
 
-static TnMatrixMethod choose_method(const TnProduct *product) {
+static TnMatrixMethod choose_method(const TnProduct *product, const TnPanels *panels) {
     const TnMatrix *b = &product->b;
-    const TnDtype dtype = product->factor_dtype;
     if (product->packed)
         return TN_B_PACKED;
-    bool has_columns =
-        b->gather ? b->transposes
-                  : b->tile.row_stride == 1 && (b->tile.col_stride != 1 || product->cols == 1);
+    bool is_readable = !b->gather && !panels->pairs && tn_loops_read(panels, b->tile.dtype);
+    bool has_rows = is_readable && b->tile.col_stride == 1;
+    bool has_columns = b->gather ? b->transposes
+                                 : is_readable && b->tile.row_stride == 1 && (!has_rows || product->cols == 1);
     if (has_columns && product->rows <= FEW_ROWS_FOR_COLUMNS && product->depth >= 8 &&
-        (dtype == TN_FLOAT32 || dtype == TN_FLOAT64))
+        panels->loops->multiply_columns)
         return TN_B_COLUMNS;
-    if (b->gather || b->tile.col_stride != 1 || b->tile.dtype != dtype || dtype == TN_BFLOAT16)
-        return TN_B_PACKING;
-    return product->rows <= FEW_ROWS || product->depth <= STREAMS || b_fits(product, SMALL_BYTES / 2)
-               ? TN_B_IN_PLACE
-               : TN_B_PACKING;
+    if (has_rows && product->rows == 1 && product->cols > 2 * panels->width)
+        return TN_B_ONE_ROW;
+    bool packing_pays = product->rows > FEW_ROWS && product->depth > STREAMS &&
+                        !b_fits(product, SMALL_BYTES / 2);
+    return has_rows && b->tile.dtype == panels->sum_dtype && !packing_pays ? TN_B_IN_PLACE
+                                                                         : TN_B_PACKING;
 }
 
 static bool can_read_a_in_place(const Job *job) {
@@ -148,46 +149,56 @@ static bool can_read_a_in_place(const Job *job) {
                                   product->depth <= BLOCK_DEPTH / 8);
 }
 
-#include <stdlib.h>
-#define ENV(n,d) (getenv(n)?atoi(getenv(n)):(d))
 /* The most steps in a layer. It decides how sums round, so it must not depend on the threads. */
 static int64_t depth_limit(const Job *job, int64_t scale) {
     const TnProduct *product = job->product;
     if (job->method == TN_B_COLUMNS)
         return tn_min(B_LANES / job->panels.lanes, A_LANES / TN_TILE_ROWS) / scale;
-    /* With few rows, fetching b takes the time, and is fastest along a few of its rows. */
-    bool streams = job->method != TN_B_PACKED && product->rows <= FEW_ROWS &&
-                   product->cols > job->panels.width && !b_fits(product, CACHED_BYTES);
-    if (streams && product->b.gather && !product->b.transposes)
-        return BLOCK_DEPTH / 8;
-    return streams && product->b.tile.col_stride == 1 ? ENV("SD",16) : ENV("BD",BLOCK_DEPTH);
+    /* With few rows, fetching b takes the time, and is fastest in long pieces of its rows. */
+    bool has_rows = product->b.gather ? !product->b.transposes : product->b.tile.col_stride == 1;
+    bool streams = (job->method == TN_B_IN_PLACE || job->method == TN_B_PACKING) && has_rows &&
+                   product->rows <= FEW_ROWS && product->cols > 2 * job->panels.width &&
+                   (product->b.gather || !b_fits(product, CACHED_BYTES));
+    return streams ? BLOCK_DEPTH / 8 : BLOCK_DEPTH;
+}
+
+static bool reads_any_width(const Job *job) {
+    if (job->method == TN_B_IN_PLACE)
+        return job->panels.loops->masks_b || (job->product->cols & (job->panels.lanes - 1)) == 0;
+    return job->method == TN_B_ONE_ROW || (job->method == TN_B_COLUMNS && !job->product->b.gather);
 }
 
 static int64_t slab_cols(const Job *job) {
-    const TnPanels *panels = &job->panels;
-    const TnProduct *product = job->product;
+    const int64_t width = job->panels.width, shallow = BLOCK_DEPTH / 2;
+    if (reads_any_width(job) && !job->prefetches)
+        return job->product->cols;
     if (job->method == TN_B_COLUMNS)
-        return product->b.tile.dtype == panels->sum_dtype ? BLOCK_COLS : panels->lanes;
-    if (job->method == TN_B_IN_PLACE && (panels->loops->masks_b || product->cols % panels->lanes == 0))
-        return ENV("SC",BLOCK_COLS);
-    if (job->method == TN_B_PACKED || job->block_depth > BLOCK_DEPTH / 4 || product->b.transposes)
-        return panels->width;
-    /* A shallow slab is wide, to be worth a call. An odd count of panels spreads it over the cache. */
-    return panels->width * ((BLOCK_DEPTH / 4 / job->block_depth - 1) | 1);
+        return job->panels.lanes;
+    if (job->method == TN_B_PACKED || job->block_depth > shallow / 3)
+        return width;
+    /* A shallow slab is wide, to be worth a call. An odd count of panels spreads over the cache. */
+    return width * ((shallow / job->block_depth - 1) | 1);
+}
+
+/* The loops for few rows read in an order that hardware prefetchers follow. */
+static bool gains_by_prefetching(const Job *job) {
+    const TnProduct *product = job->product;
+    const TnTile *b = &product->b.tile;
+    if (job->method == TN_B_PACKED)
+        return product->rows > 2 && !b_fits(product, SMALL_BYTES);
+    return (job->method == TN_B_PACKING || (job->method == TN_B_IN_PLACE && product->depth > STREAMS)) &&
+           (b->col_stride == 1 || b->row_stride == 1) && !b_fits(product, CACHED_BYTES);
 }
 
 static void choose_blocks(Job *job) {
     const TnProduct *product = job->product;
     const TnPanels *panels = &job->panels;
-    const TnTile *b = &product->b.tile;
     int64_t scale = panels->lane_size > (int64_t)sizeof(float) ? 2 : 1;
     job->block_depth = tn_max(tn_even_piece(product->depth, depth_limit(job, scale), 4), 1);
-    job->block_rows = ENV("BR",BLOCK_ROWS) / scale;
+    job->block_rows = BLOCK_ROWS / scale;
     job->block_cols = product->cols;
+    job->prefetches = gains_by_prefetching(job);
     job->slab_cols = slab_cols(job);
-    job->prefetches = !b_fits(product, job->method == TN_B_PACKED ? SMALL_BYTES : CACHED_BYTES) &&
-                      (job->method == TN_B_PACKED ? product->rows > ENV("PR",1)
-                       : (job->method == TN_B_PACKING||ENV("PI",0)) && (b->col_stride == 1 || b->row_stride == 1));
     if (job->method == TN_B_IN_PLACE && product->depth <= STREAMS && product->cols > 2 * panels->width) {
         /* Writing the out takes the time, and is fastest along a few of its rows. */
         job->block_rows = TN_TILE_ROWS;
@@ -209,10 +220,7 @@ static bool is_one_slab(const Job *job) {
         product->cols > panels->width || (has_extras && product->batches[1] > 1) ||
         (product->addend.tile.data && !tn_reads_addend(panels, product->addend.tile)))
         return false;
-    if (job->method == TN_B_IN_PLACE)
-        return panels->loops->masks_b || product->cols % panels->lanes == 0;
-    return job->method == TN_B_PACKED ||
-           (job->method == TN_B_COLUMNS && product->b.tile.dtype == panels->sum_dtype);
+    return job->method == TN_B_PACKED || (reads_any_width(job) && product->b.tile.dtype == panels->sum_dtype);
 }
 
 static void multiply_slabs(void *job, int64_t begin, int64_t end, int worker) {
@@ -262,8 +270,7 @@ static void simplify(TnProduct *product) {
     if (product->depth == 1 && !product->a.gather)
         product->a.tile.col_stride = 1;
     bool computed = product->packed || product->a.gather || product->b.gather;
-    if (product->factor_dtype == TN_BFLOAT16 && !computed && product->b.tile.row_stride == 1 &&
-        product->rows <= FEW_ROWS_FOR_COLUMNS)
+    if (product->factor_dtype == TN_BFLOAT16 && !computed && product->rows <= (product->b.tile.row_stride == 1 ? FEW_ROWS_FOR_COLUMNS : 1))
         product->factor_dtype = TN_FLOAT32;
 }
 
@@ -277,7 +284,7 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product) {
     Job job;
     job.product = product;
     tn_choose_panels(&job.panels, ctx->isa, product->factor_dtype);
-    job.method = choose_method(product);
+    job.method = choose_method(product, &job.panels);
     job.copies_a = !can_read_a_in_place(&job);
     job.copies_out =
         product->out.tile.dtype != job.panels.sum_dtype || product->out.tile.col_stride != 1;

@@ -64,21 +64,17 @@ static void gather_slab(const Job *job, const Block *block, Slab slab) {
         tn_pack_panel(panels, block->b_buffer, to, slab.depth, slab.cols);
 }
 
-static void fetch_columns(const Job *job, const Block *block, Slab slab, TnStrip *strip) {
+/* For the loops for few rows. */
+static void fetch_lines(const Job *job, const Block *block, Slab slab, TnStrip *strip) {
     const TnMatrix *b = &job->product->b;
-    TnTile copy = tn_dense_tile(block->b_buffer, job->panels.sum_dtype, slab.depth);
-    strip->b = copy.data;
-    strip->b_stride = slab.depth;
-    if (b->gather) {
-        b->gather(b->source, block->batch, tn_transposed_tile(copy), slab.k, slab.col, slab.depth,
-                  slab.cols);
-    } else if (b->tile.dtype != copy.dtype) {
-        tn_copy_tile(job->panels.isa, copy, tn_transposed_tile(tile_of(b, block, slab.k, slab.col)),
-                     slab.cols, slab.depth);
-    } else {
-        strip->b = tile_of(b, block, slab.k, slab.col).data;
-        strip->b_stride = b->tile.col_stride;
-    }
+    TnTile tile = tn_transposed_tile(tn_dense_tile(block->b_buffer, job->panels.sum_dtype, slab.depth));
+    if (b->gather)
+        b->gather(b->source, block->batch, tile, slab.k, slab.col, slab.depth, slab.cols);
+    else
+        tile = tile_of(b, block, slab.k, slab.col);
+    strip->b = tile.data;
+    strip->b_dtype = tile.dtype;
+    strip->b_stride = job->method == TN_B_COLUMNS ? tile.col_stride : tile.row_stride;
 }
 
 static const char *find_panel(const Job *job, const Block *block, Slab slab) {
@@ -93,8 +89,8 @@ static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *stri
     strip->b_stride = tn_padded_cols(&job->panels, slab.cols);
     if (job->method == TN_B_PACKED) {
         strip->b = find_panel(job, block, slab);
-    } else if (job->method == TN_B_COLUMNS) {
-        fetch_columns(job, block, slab, strip);
+    } else if (job->method == TN_B_COLUMNS || job->method == TN_B_ONE_ROW) {
+        fetch_lines(job, block, slab, strip);
     } else if (job->method == TN_B_IN_PLACE &&
                (strip->b_stride == slab.cols || job->panels.loops->masks_b)) {
         strip->b = tile_of(b, block, slab.k, slab.col).data;
@@ -147,6 +143,8 @@ static TnTile fetch_addend(const Job *job, const Block *block, TnTile sums) {
 }
 
 static TnStripLoop *microkernel_for(const Job *job) {
+    if (job->method == TN_B_ONE_ROW)
+        return job->panels.loops->multiply_row;
     return job->method == TN_B_COLUMNS ? job->panels.loops->multiply_columns : job->panels.multiply;
 }
 
@@ -207,6 +205,7 @@ void tn_multiply_slabs(const Job *job, int64_t begin, int64_t end) {
     strip.cols = product->cols;
     strip.depth = product->depth;
     strip.a = a->tile;
+    strip.b_dtype = b->tile.dtype;
     strip.b_is_bare = job->method != TN_B_PACKED;
     strip.b_stride = job->method == TN_B_PACKED    ? tn_padded_cols(&job->panels, strip.cols)
                      : job->method == TN_B_COLUMNS ? b->tile.col_stride

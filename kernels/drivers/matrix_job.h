@@ -9,6 +9,7 @@ typedef enum TnMatrixMethod {
     TN_B_PACKED,   /* it is in panels already */
     TN_B_PACKING,  /* a slab is packed or gathered just before its use */
     TN_B_IN_PLACE, /* its rows are read where they lie */
+    TN_B_ONE_ROW,  /* the same, by the loop for one row */
     TN_B_COLUMNS   /* as dot products with its columns */
 } TnMatrixMethod;
 

@@ -65,11 +65,9 @@ static void pack_pairs(const TnPanels *panels, void *panel, TnTile from, int64_t
 
 void tn_pack_panel(const TnPanels *panels, void *panel, TnTile from, int64_t depth, int64_t cols) {
     int64_t width = tn_padded_cols(panels, cols);
-    bool loop_casts = from.dtype == panels->sum_dtype ||
-                      (tn_is_half(from.dtype) && panels->sum_dtype == TN_FLOAT32);
     if (panels->pairs) {
         pack_pairs(panels, panel, from, depth, cols);
-    } else if (loop_casts && (from.col_stride == 1 || from.row_stride == 1)) {
+    } else if (tn_loops_read(panels, from.dtype) && (from.col_stride == 1 || from.row_stride == 1)) {
         panels->loops->pack(panel, width, &from, depth, cols);
     } else {
         if (cols < width)

@@ -26,6 +26,11 @@ TnDtype tn_factor_dtype(TnIsa isa, TnDtype dtype);
 
 void tn_choose_panels(TnPanels *panels, TnIsa isa, TnDtype factor_dtype);
 
+/* Whether the loops that pack, and those for few rows, can read `dtype`. */
+static inline bool tn_loops_read(const TnPanels *panels, TnDtype dtype) {
+    return dtype == panels->sum_dtype || (tn_is_half(dtype) && panels->sum_dtype == TN_FLOAT32);
+}
+
 /* Whether the microkernels can read `addend` where it lies. */
 static inline bool tn_reads_addend(const TnPanels *panels, TnTile addend) {
     return addend.dtype == panels->sum_dtype && (addend.col_stride == 0 || addend.col_stride == 1);

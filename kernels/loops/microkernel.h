@@ -34,7 +34,7 @@ typedef struct Place {
 #endif
 
 /* A tile's steps come in chunks, and before each a few lines of the upcoming memory are fetched. */
-enum { CHUNK = 16, CACHE_LINE = 64 };
+enum { CHUNK = 8, CACHE_LINE = 64 };
 
 typedef struct Prefetcher {
     TnUpcoming left;

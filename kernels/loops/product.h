@@ -29,6 +29,7 @@ typedef struct TnStrip {
     TnTile a;                  /* any strides */
     const void *b;             /* contiguous rows, which are read in whole vectors */
     int64_t b_stride;
+    TnDtype b_dtype; /* for the loops for few rows, which in float32 also read halves */
     bool b_is_bare; /* a microkernel that masks b must read nothing beyond `cols` */
     void *out;
     int64_t out_stride;
@@ -54,6 +55,8 @@ typedef struct TnProductLoops {
      * rows of `a` are contiguous, and nothing is read beyond them.
      */
     TnStripLoop *multiply_columns;
+    /* For one row: it runs along a few rows of `b` at a time, and reads nothing beyond them. */
+    TnStripLoop *multiply_row;
     /* One stride must be 1. Takes the compute type, and float32 also takes halves. */
     TnPackLoop *pack;
 } TnProductLoops;

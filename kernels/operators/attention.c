@@ -69,6 +69,7 @@ static void score_keys(const Job *job, const Head *head, TnStrip strip, int64_t 
         strip.cols = keys;
         strip.b = head->keys.data;
         strip.b_stride = head->keys.col_stride;
+        strip.b_dtype = TN_FLOAT32;
         panels->loops->multiply_columns(&strip);
         return;
     }

@@ -7,32 +7,107 @@ static void multiply(const TnStrip *strip) {
     multiply_strip(strip, (Factors){vec_fma, ELEM_BYTES, 1});
 }
 
+TN_INLINE Vec load_as(TnDtype dtype, const void *data, int64_t index, size_t count) {
+    Storage storage = ELEM_IS_FLOAT32 ? storage_of(dtype) : STORED_PLAIN;
+    return vec_load_stored((const char *)data + index * (int64_t)stored_size(storage), storage,
+                           count);
+}
+
+/* Gives `loop` a constant dtype, where instructions convert halves and size is no concern. */
+TN_INLINE void for_dtype_of_b(void loop(const TnStrip *, TnDtype), const TnStrip *strip) {
+#if ELEM_IS_FLOAT32 && HAS_NARROW_INSTRUCTIONS && !defined(__OPTIMIZE_SIZE__)
+    if (strip->b_dtype == TN_FLOAT16)
+        loop(strip, TN_FLOAT16);
+    else if (strip->b_dtype == TN_BFLOAT16)
+        loop(strip, TN_BFLOAT16);
+    else
+        loop(strip, ELEM_DTYPE);
+#else
+    loop(strip, strip->b_dtype);
+#endif
+}
+
+static void finish_vector(const TnStrip *strip, Vec sum, int64_t row, int64_t col) {
+    Sums sums;
+    sums[0][0] = sum;
+    finish_tile(sums, strip, (Place){row, col, 1, 1});
+}
+
+/* Rows of b that one row of a runs along together. */
+enum { ROW_STEPS = 4 };
+
+/* Adds `steps` rows of b from `k`, each times its element of a, to the sums of `cols` columns. */
+TN_INLINE void add_rows(Vec *sums, const TnStrip *strip, TnDtype dtype, int64_t k, int steps,
+                        int64_t first, int64_t cols) {
+    const void *b = strip->b;
+    const int64_t stride = strip->b_stride, whole = cols / LANES;
+    int64_t index = k * stride + first;
+    Vec factors[ROW_STEPS];
+    TN_UNROLL
+    for (int i = 0; i < steps; i++)
+        factors[i] = vec_splat(((const Elem *)strip->a.data)[(k + i) * strip->a.col_stride]);
+    for (int64_t v = 0; v < whole; v++, index += LANES) {
+        Vec sum = sums[v];
+        TN_UNROLL
+        for (int i = 0; i < steps; i++)
+            sum = vec_fma(factors[i], load_as(dtype, b, index + i * stride, LANES), sum);
+        sums[v] = sum;
+    }
+    if (cols % LANES == 0)
+        return;
+    TN_UNROLL
+    for (int i = 0; i < steps; i++)
+        sums[whole] = vec_fma(factors[i], load_as(dtype, b, index + i * stride, (size_t)cols % LANES),
+                              sums[whole]);
+}
+
+TN_INLINE void multiply_row_as(const TnStrip *strip, TnDtype dtype) {
+    enum { VECTORS = 2 * sizeof(TnBlock) / sizeof(Vec) };
+    for (int64_t first = 0; first < strip->cols; first += VECTORS * LANES) {
+        const int64_t cols = tn_min(strip->cols - first, VECTORS * LANES);
+        Vec sums[VECTORS];
+        memset(sums, 0, (size_t)(cols + LANES - 1) / LANES * sizeof(Vec));
+        int64_t k = 0;
+        for (; k + ROW_STEPS <= strip->depth; k += ROW_STEPS)
+            add_rows(sums, strip, dtype, k, ROW_STEPS, first, cols);
+        for (; k < strip->depth; k++)
+            add_rows(sums, strip, dtype, k, 1, first, cols);
+        for (int64_t col = 0; col < cols; col += LANES)
+            finish_vector(strip, sums[col / LANES], 0, first + col);
+    }
+}
+
+static void multiply_row(const TnStrip *strip) {
+    for_dtype_of_b(multiply_row_as, strip);
+}
+
 #if ELEM_IS_FLOAT
 /* Columns whose dot products run together, to hide the latency of each. */
-enum { DOTS = LANES < 4 ? LANES : 4 };
+enum { DOTS = LANES < 8 ? LANES : 8 };
 
-TN_INLINE void dot_step(Vec *sums, const Elem *a, const Elem *const *columns, int64_t k,
-                        size_t count) {
+TN_INLINE void dot_step(Vec *sums, const Elem *a, const void *b, TnDtype dtype,
+                        const int64_t *starts, int64_t k, size_t count) {
     Vec factor = vec_load_upto(a + k, count);
     TN_UNROLL
     for (int i = 0; i < DOTS; i++)
-        sums[i] = vec_fma(factor, vec_load_upto(columns[i] + k, count), sums[i]);
+        sums[i] = vec_fma(factor, load_as(dtype, b, starts[i] + k, count), sums[i]);
 }
 
 /* The lanes of `partial[i]` add up to the product of `a` with column `col + i`. */
-TN_INLINE void dot_columns(Vec *partial, const TnStrip *strip, const Elem *a, int64_t col) {
-    const Elem *columns[DOTS];
+TN_INLINE void dot_columns(Vec *partial, const TnStrip *strip, TnDtype dtype, const Elem *a,
+                           int64_t col) {
+    int64_t starts[DOTS];
     Vec sums[DOTS];
     TN_UNROLL
     for (int i = 0; i < DOTS; i++) {
-        columns[i] = (const Elem *)strip->b + tn_min(col + i, strip->cols - 1) * strip->b_stride;
+        starts[i] = tn_min(col + i, strip->cols - 1) * strip->b_stride;
         sums[i] = (Vec){0};
     }
     int64_t k = 0;
     for (; k + LANES <= strip->depth; k += LANES)
-        dot_step(sums, a, columns, k, LANES);
+        dot_step(sums, a, strip->b, dtype, starts, k, LANES);
     if (k < strip->depth)
-        dot_step(sums, a, columns, k, (size_t)(strip->depth - k));
+        dot_step(sums, a, strip->b, dtype, starts, k, (size_t)(strip->depth - k));
     TN_UNROLL
     for (int i = 0; i < DOTS; i++)
         partial[i] = sums[i];
@@ -51,29 +126,26 @@ TN_INLINE Vec sum_each(Vec *vectors) {
     return vectors[0];
 }
 
-static void multiply_columns(const TnStrip *strip) {
+TN_INLINE void multiply_columns_as(const TnStrip *strip, TnDtype dtype) {
     for (int64_t col = 0; col < strip->cols; col += LANES) {
         for (int64_t row = 0; row < strip->rows; row++) {
             const Elem *a = (const Elem *)strip->a.data + row * strip->a.row_stride;
             Vec partial[LANES];
             for (int i = 0; i < LANES; i += DOTS) {
                 if (col + i < strip->cols)
-                    dot_columns(partial + i, strip, a, col + i);
+                    dot_columns(partial + i, strip, dtype, a, col + i);
                 else
                     memset(partial + i, 0, DOTS * sizeof(Vec));
             }
-            Sums sums;
-            sums[0][0] = sum_each(partial);
-            finish_tile(sums, strip, (Place){row, col, 1, 1});
+            finish_vector(strip, sum_each(partial), row, col);
         }
     }
 }
-#endif
 
-TN_INLINE Vec load_as(TnDtype dtype, const char *data, int64_t index, size_t count) {
-    Storage storage = ELEM_IS_FLOAT32 ? storage_of(dtype) : STORED_PLAIN;
-    return vec_load_stored(data + index * (int64_t)stored_size(storage), storage, count);
+static void multiply_columns(const TnStrip *strip) {
+    for_dtype_of_b(multiply_columns_as, strip);
 }
+#endif
 
 TN_INLINE void pack_rows(Elem *panel, int64_t width, TnTile from, int64_t depth, int64_t cols) {
     for (int64_t k = 0; k < depth; k++, panel += width) {
@@ -151,5 +223,6 @@ const TnProductLoops TN_LOOP(product) = {
 #if ELEM_IS_FLOAT
     .multiply_columns = multiply_columns,
 #endif
+    .multiply_row = multiply_row,
     .pack = pack,
 };

@@ -11,7 +11,7 @@ typedef TnMatrixRoom Room;
  * A block of a, with the panel that passes over it and the one that comes next, stays in the second
  * cache. The sizes are for sums of four bytes.
  */
-#ifdef __OPTIMIZE_SIZE__
+#if defined(__OPTIMIZE_SIZE__) && defined(TN_BASELINE_ONLY)
 enum { BLOCK_ROWS = 24, BLOCK_DEPTH = 64, BLOCK_COLS = 64 };
 #else
 enum { BLOCK_ROWS = 264, BLOCK_DEPTH = 512, BLOCK_COLS = 1024 };
@@ -124,17 +124,18 @@ static TnMatrixMethod choose_method(const TnProduct *product, const TnPanels *pa
         return TN_B_PACKED;
     bool is_readable = !b->gather && !panels->pairs && tn_loops_read(panels, b->tile.dtype);
     bool has_rows = is_readable && b->tile.col_stride == 1;
-    bool has_columns = b->gather ? b->transposes
-                                 : is_readable && b->tile.row_stride == 1 && (!has_rows || product->cols == 1);
+    bool has_columns =
+        b->gather ? b->transposes
+                  : is_readable && b->tile.row_stride == 1 && (!has_rows || product->cols == 1);
     if (has_columns && product->rows <= FEW_ROWS_FOR_COLUMNS && product->depth >= 8 &&
         panels->loops->multiply_columns)
         return TN_B_COLUMNS;
     if (has_rows && product->rows == 1 && product->cols > 2 * panels->width)
         return TN_B_ONE_ROW;
-    bool packing_pays = product->rows > FEW_ROWS && product->depth > STREAMS &&
-                        !b_fits(product, SMALL_BYTES / 2);
+    bool packing_pays =
+        product->rows > FEW_ROWS && product->depth > STREAMS && !b_fits(product, SMALL_BYTES / 2);
     return has_rows && b->tile.dtype == panels->sum_dtype && !packing_pays ? TN_B_IN_PLACE
-                                                                         : TN_B_PACKING;
+                                                                           : TN_B_PACKING;
 }
 
 static bool can_read_a_in_place(const Job *job) {
@@ -145,8 +146,9 @@ static bool can_read_a_in_place(const Job *job) {
     if (job->panels.pairs)
         return a->col_stride == 1 && product->depth % 2 == 0;
     /* Steps through other strides waste cache lines, which matters once those are used again. */
-    return a->col_stride == 1 || (job->method != TN_B_COLUMNS && product->cols <= job->panels.width &&
-                                  product->depth <= BLOCK_DEPTH / 8);
+    return a->col_stride == 1 ||
+           (job->method != TN_B_COLUMNS && product->cols <= job->panels.width &&
+            product->depth <= BLOCK_DEPTH / 8);
 }
 
 /* The most steps in a layer. It decides how sums round, so it must not depend on the threads. */
@@ -186,7 +188,8 @@ static bool gains_by_prefetching(const Job *job) {
     const TnTile *b = &product->b.tile;
     if (job->method == TN_B_PACKED)
         return product->rows > 2 && !b_fits(product, SMALL_BYTES);
-    return (job->method == TN_B_PACKING || (job->method == TN_B_IN_PLACE && product->depth > STREAMS)) &&
+    return (job->method == TN_B_PACKING ||
+            (job->method == TN_B_IN_PLACE && product->depth > STREAMS)) &&
            (b->col_stride == 1 || b->row_stride == 1) && !b_fits(product, CACHED_BYTES);
 }
 
@@ -199,14 +202,16 @@ static void choose_blocks(Job *job) {
     job->block_cols = product->cols;
     job->prefetches = gains_by_prefetching(job);
     job->slab_cols = slab_cols(job);
-    if (job->method == TN_B_IN_PLACE && product->depth <= STREAMS && product->cols > 2 * panels->width) {
+    if (job->method == TN_B_IN_PLACE && product->depth <= STREAMS &&
+        product->cols > 2 * panels->width) {
         /* Writing the out takes the time, and is fastest along a few of its rows. */
         job->block_rows = TN_TILE_ROWS;
         job->block_cols = 4 * BLOCK_COLS;
     }
     if (job->copies_out) {
         int64_t fitting = SUM_LANES / scale / tn_min(job->block_rows, product->rows);
-        job->block_cols = tn_even_piece(product->cols, tn_max(fitting, panels->width), panels->width);
+        job->block_cols =
+            tn_even_piece(product->cols, tn_max(fitting, panels->width), panels->width);
     }
 }
 
@@ -220,7 +225,8 @@ static bool is_one_slab(const Job *job) {
         product->cols > panels->width || (has_extras && product->batches[1] > 1) ||
         (product->addend.tile.data && !tn_reads_addend(panels, product->addend.tile)))
         return false;
-    return job->method == TN_B_PACKED || (reads_any_width(job) && product->b.tile.dtype == panels->sum_dtype);
+    return job->method == TN_B_PACKED ||
+           (reads_any_width(job) && product->b.tile.dtype == panels->sum_dtype);
 }
 
 static void multiply_slabs(void *job, int64_t begin, int64_t end, int worker) {
@@ -270,7 +276,8 @@ static void simplify(TnProduct *product) {
     if (product->depth == 1 && !product->a.gather)
         product->a.tile.col_stride = 1;
     bool computed = product->packed || product->a.gather || product->b.gather;
-    if (product->factor_dtype == TN_BFLOAT16 && !computed && product->rows <= (product->b.tile.row_stride == 1 ? FEW_ROWS_FOR_COLUMNS : 1))
+    if (product->factor_dtype == TN_BFLOAT16 && !computed &&
+        product->rows <= (product->b.tile.row_stride == 1 ? FEW_ROWS_FOR_COLUMNS : 1))
         product->factor_dtype = TN_FLOAT32;
 }
 
@@ -293,7 +300,8 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product) {
         if (product->batches[1] == 1)
             tn_multiply_slabs(&job, 0, 1);
         else
-            tn_parallel_for(ctx, product->batches[1], TN_GRAIN_PRODUCTS / work, multiply_slabs, &job);
+            tn_parallel_for(ctx, product->batches[1], TN_GRAIN_PRODUCTS / work, multiply_slabs,
+                            &job);
         return true;
     }
     job.room = (Room){0};

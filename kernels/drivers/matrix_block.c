@@ -67,7 +67,8 @@ static void gather_slab(const Job *job, const Block *block, Slab slab) {
 /* For the loops for few rows. */
 static void fetch_lines(const Job *job, const Block *block, Slab slab, TnStrip *strip) {
     const TnMatrix *b = &job->product->b;
-    TnTile tile = tn_transposed_tile(tn_dense_tile(block->b_buffer, job->panels.sum_dtype, slab.depth));
+    TnTile tile =
+        tn_transposed_tile(tn_dense_tile(block->b_buffer, job->panels.sum_dtype, slab.depth));
     if (b->gather)
         b->gather(b->source, block->batch, tile, slab.k, slab.col, slab.depth, slab.cols);
     else

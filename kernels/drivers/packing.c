@@ -227,10 +227,7 @@ bool tn_pack_weight(TnKernelContext *ctx, const TnPacking *packing, const TnTens
     size_t size = tn_dtype_size(packing->panels.factor_dtype);
     if (packing->sizes[1] == 0)
         return true;
-    Job job = {.packing = packing,
-               .reorders = packing->taps > 1,
-               .scale = scale,
-               .packed = packed};
+    Job job = {.packing = packing, .reorders = packing->taps > 1, .scale = scale, .packed = packed};
     tn_choose_panels(&job.floats, ctx->isa, TN_FLOAT32);
     TnTensor dense = *weight;
     if (!as_matrix(weight, &job.weight))

@@ -21,14 +21,14 @@ void tn_choose_panels(TnPanels *panels, TnIsa isa, TnDtype factor_dtype) {
     bool pairs = factor_dtype == TN_BFLOAT16;
     TnDtype sum_dtype = tn_compute_dtype(factor_dtype);
     *panels = (TnPanels){.isa = isa,
-                      .factor_dtype = factor_dtype,
-                      .sum_dtype = sum_dtype,
-                      .loops = loops,
-                      .multiply = pairs ? pair_loops(isa)->multiply : loops->multiply,
-                      .lanes = loops->lanes,
-                      .width = loops->panel_width,
-                      .lane_size = (int64_t)tn_dtype_size(sum_dtype),
-                      .pairs = pairs};
+                         .factor_dtype = factor_dtype,
+                         .sum_dtype = sum_dtype,
+                         .loops = loops,
+                         .multiply = pairs ? pair_loops(isa)->multiply : loops->multiply,
+                         .lanes = loops->lanes,
+                         .width = loops->panel_width,
+                         .lane_size = (int64_t)tn_dtype_size(sum_dtype),
+                         .pairs = pairs};
 }
 
 /* Whether each pair of bfloat16 can be moved as if it were one float32. */
@@ -67,7 +67,8 @@ void tn_pack_panel(const TnPanels *panels, void *panel, TnTile from, int64_t dep
     int64_t width = tn_padded_cols(panels, cols);
     if (panels->pairs) {
         pack_pairs(panels, panel, from, depth, cols);
-    } else if (tn_loops_read(panels, from.dtype) && (from.col_stride == 1 || from.row_stride == 1)) {
+    } else if (tn_loops_read(panels, from.dtype) &&
+               (from.col_stride == 1 || from.row_stride == 1)) {
         panels->loops->pack(panel, width, &from, depth, cols);
     } else {
         if (cols < width)

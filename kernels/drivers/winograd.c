@@ -95,7 +95,8 @@ static void multiply_points(const Job *job, const Block *block, int64_t col, int
     const int64_t width = tn_padded_cols(job->panels, cols), size = job->in_channels * width;
     const float *weights =
         (const float *)job->convolution->weight.data + col * job->points * job->in_channels;
-    const float *end = (const float *)job->convolution->weight.data + job->convolution->packing->group_size;
+    const float *end =
+        (const float *)job->convolution->weight.data + job->convolution->packing->group_size;
     TnStrip strip = {.rows = block->count,
                      .cols = width,
                      .depth = job->in_channels,
@@ -107,7 +108,8 @@ static void multiply_points(const Job *job, const Block *block, int64_t col, int
         strip.b = weights;
         strip.out = block->sums + point * job->sum_stride;
         if (weights + 2 * size <= end)
-            strip.upcoming = (TnUpcoming){(const char *)(weights + size), 1, size * (int64_t)sizeof(float)};
+            strip.upcoming =
+                (TnUpcoming){(const char *)(weights + size), 1, size * (int64_t)sizeof(float)};
         job->panels->multiply(&strip);
     }
 }

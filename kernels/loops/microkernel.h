@@ -27,19 +27,20 @@ typedef struct Place {
 /* Only where masks cost nothing, and not in the widest tiles, which must leave every port free. */
 #define MASKS_B (VECTOR_BYTES == 64)
 
-#if defined(__OPTIMIZE_SIZE__) || !ELEM_IS_FLOAT
-#define PREFETCHES 0
+#ifdef __OPTIMIZE_SIZE__
+#define IS_TUNED 0
 #else
-#define PREFETCHES 1
+#define IS_TUNED 1
 #endif
+#define PREFETCHES (IS_TUNED && ELEM_IS_FLOAT)
 
-/* A tile's steps come in chunks, and before each a few lines of the upcoming memory are fetched. */
-enum { CHUNK = 8, CACHE_LINE = 64 };
+/* CPUs drop prefetches that come in long bursts, so a few lines are asked for every few steps. */
+enum { BURST_LINES = 8, FEWEST_STEPS = 4, CACHE_LINE = 64 };
 
 typedef struct Prefetcher {
     TnUpcoming left;
     int64_t offset;
-    int64_t lines; /* for each chunk, so that the last tile reaches the end */
+    int64_t steps; /* between bursts, so that the last tile reaches the end */
 } Prefetcher;
 
 TN_INLINE void start_prefetching(Prefetcher *prefetcher, const TnStrip *strip) {
@@ -48,10 +49,10 @@ TN_INLINE void start_prefetching(Prefetcher *prefetcher, const TnStrip *strip) {
     TnUpcoming left = strip->upcoming;
     if (((uintptr_t)left.data | (uintptr_t)left.stride) % CACHE_LINE)
         left.bytes += CACHE_LINE - 1;
-    int64_t chunks = tn_ceil_div(strip->rows, TN_TILE_ROWS) * tn_ceil_div(strip->depth, CHUNK) *
-                     tn_ceil_div(strip->cols, PANEL_WIDTH);
+    int64_t steps = tn_ceil_div(strip->rows, TN_TILE_ROWS) * strip->depth *
+                    tn_ceil_div(strip->cols, PANEL_WIDTH);
     int64_t lines = left.runs * tn_ceil_div(left.bytes, CACHE_LINE);
-    *prefetcher = (Prefetcher){left, 0, tn_ceil_div(lines, tn_max(chunks, 1))};
+    *prefetcher = (Prefetcher){left, 0, tn_max(steps * BURST_LINES / lines, FEWEST_STEPS)};
 }
 
 /* Addresses are integers here, as they may run past the memory's end. */
@@ -59,7 +60,8 @@ TN_INLINE void prefetch_some(Prefetcher *prefetcher) {
     TnUpcoming *left = &prefetcher->left;
     uintptr_t run = (uintptr_t)left->data;
     int64_t offset = prefetcher->offset, runs = left->runs;
-    for (int64_t line = prefetcher->lines; line > 0; line--) {
+#pragma GCC unroll 1
+    for (int line = 0; line < BURST_LINES; line++) {
         __builtin_prefetch((const void *)(run + (uintptr_t)offset), 0, 2);
         offset += CACHE_LINE;
         int64_t ended = -(int64_t)(offset >= left->bytes);
@@ -84,17 +86,17 @@ TN_INLINE size_t lanes_in(int vector, Place at, size_t last) {
 TN_INLINE void add_step(Sums sums, const char *a, int64_t a_stride, const Elem *b, Place at,
                         size_t last, Factors factors) {
     Vec b_row[TILE_VECTORS];
-    TN_UNROLL
+    TN_ALWAYS_UNROLL
     for (int v = 0; v < at.vectors; v++) {
         bool masked = MASKS_B && v == at.vectors - 1 && at.vectors < TILE_VECTORS;
         b_row[v] = masked ? vec_load_part(b + v * LANES, last) : vec_load(b + v * LANES);
     }
-    TN_UNROLL
+    TN_ALWAYS_UNROLL
     for (int r = 0; r < at.rows; r++) {
         ElemBits bits;
         memcpy(&bits, a + r * a_stride, sizeof bits);
         Vec factor = (Vec)(bits + (Bits){0});
-        TN_UNROLL
+        TN_ALWAYS_UNROLL
         for (int v = 0; v < at.vectors; v++)
             sums[r][v] = factors.multiply_add(factor, b_row[v], sums[r][v]);
     }
@@ -111,7 +113,7 @@ TN_INLINE void accumulate(Sums sums, const TnStrip *strip, Place at, Factors fac
         int64_t steps = left;
         if (PREFETCHES && prefetcher->left.runs > 0) {
             prefetch_some(prefetcher);
-            steps = tn_min(left, CHUNK);
+            steps = tn_min(left, prefetcher->steps);
         }
         left -= steps;
         do {
@@ -135,7 +137,8 @@ TN_INLINE void prefetch_addend(const TnStrip *strip, Place at) {
 
 /* Runs the statement that follows for each vector `v` of each row `r` of a tile. */
 #define FOR_EACH_SUM(r, v, at)                                                                     \
-    TN_UNROLL for (int r = 0; r < (at).rows; r++) TN_UNROLL for (int v = 0; v < (at).vectors; v++)
+    TN_ALWAYS_UNROLL for (int r = 0; r < (at).rows; r++)                                           \
+        TN_ALWAYS_UNROLL for (int v = 0; v < (at).vectors; v++)
 
 TN_INLINE void add_addend(Sums sums, const TnStrip *strip, Place at, size_t last) {
     const int64_t stride = strip->addend.row_stride;
@@ -161,7 +164,7 @@ TN_INLINE void finish_tile(Sums sums, const TnStrip *strip, Place at) {
     }
     if (ELEM_IS_FLOAT32 && strip->bias) {
         Vec bias[TILE_VECTORS];
-        TN_UNROLL
+        TN_ALWAYS_UNROLL
         for (int v = 0; v < at.vectors; v++)
             bias[v] = vec_load_upto((const Elem *)strip->bias + at.col + v * LANES,
                                     lanes_in(v, at, last));
@@ -190,26 +193,26 @@ TN_INLINE void multiply_tile(const TnStrip *strip, Place at, Factors factors,
     finish_tile(sums, strip, at);
 }
 
-/* Float32 has a tile of every shape. The other types make do with a few, to keep the code small. */
-#define HAS_EVERY_TILE ELEM_IS_FLOAT32
+/* Float32 has a tile of every shape. Other types and builds make do with few, to stay small. */
+#define HAS_EVERY_TILE (IS_TUNED && ELEM_IS_FLOAT32)
+#define HAS_TWO_ROWS (IS_TUNED && ELEM_IS_FLOAT)
+#define HAS_FULL_HEIGHT (ELEM_IS_FLOAT32 || (IS_TUNED && ELEM_BYTES > 1))
 
 /* A low tile waits on memory, so the last two share their rows evenly. */
 TN_INLINE int tile_height(int64_t rows_left) {
-    if (!HAS_EVERY_TILE)
-        return rows_left >= TN_TILE_ROWS ? TN_TILE_ROWS : rows_left >= 2 && ELEM_IS_FLOAT ? 2 : 1;
-    if (rows_left >= 2 * TN_TILE_ROWS)
+    if (!HAS_EVERY_TILE && (rows_left < TN_TILE_ROWS || !HAS_FULL_HEIGHT))
+        return rows_left >= 2 && HAS_TWO_ROWS ? 2 : 1;
+    if (rows_left >= 2 * TN_TILE_ROWS || !HAS_EVERY_TILE)
         return TN_TILE_ROWS;
     return (int)(rows_left > TN_TILE_ROWS ? (rows_left + 1) / 2 : rows_left);
 }
 
-TN_INLINE void multiply_tiles(const TnStrip *strip, int64_t col, int vectors, Factors factors, Prefetcher *prefetcher) {
+TN_INLINE void multiply_tiles(const TnStrip *strip, int64_t col, int vectors, Factors factors,
+                              Prefetcher *prefetcher) {
     for (int64_t row = 0, height = 0; row < strip->rows; row += height) {
         height = tile_height(strip->rows - row);
         prefetch_addend(strip, (Place){row, col, (int)height, vectors});
-#ifdef __OPTIMIZE_SIZE__
-        multiply_tile(strip, (Place){row, col, (int)height, vectors}, factors, prefetcher);
-#else
-        if (height == TN_TILE_ROWS)
+        if (height == TN_TILE_ROWS && HAS_FULL_HEIGHT)
             multiply_tile(strip, (Place){row, col, TN_TILE_ROWS, vectors}, factors, prefetcher);
         else if (height == 5 && HAS_EVERY_TILE)
             multiply_tile(strip, (Place){row, col, 5, vectors}, factors, prefetcher);
@@ -217,11 +220,10 @@ TN_INLINE void multiply_tiles(const TnStrip *strip, int64_t col, int vectors, Fa
             multiply_tile(strip, (Place){row, col, 4, vectors}, factors, prefetcher);
         else if (height == 3 && HAS_EVERY_TILE)
             multiply_tile(strip, (Place){row, col, 3, vectors}, factors, prefetcher);
-        else if (height == 2 && ELEM_IS_FLOAT)
+        else if (height == 2 && HAS_TWO_ROWS)
             multiply_tile(strip, (Place){row, col, 2, vectors}, factors, prefetcher);
         else
             multiply_tile(strip, (Place){row, col, 1, vectors}, factors, prefetcher);
-#endif
     }
 }
 
@@ -234,9 +236,6 @@ TN_INLINE void multiply_strip(const TnStrip *strip, Factors factors) {
         vectors = (int64_t)((cols + LANES - 1) / LANES);
         if (MASKS_B && strip->b_is_bare && cols < PANEL_WIDTH)
             vectors = tn_min(vectors, TILE_VECTORS - 1);
-#ifdef __OPTIMIZE_SIZE__
-        multiply_tiles(strip, col, (int)vectors, factors, &prefetcher);
-#else
         if (vectors == TILE_VECTORS) {
             multiply_tiles(strip, col, TILE_VECTORS, factors, &prefetcher);
 #if TILE_VECTORS == 4 && HAS_EVERY_TILE
@@ -249,7 +248,6 @@ TN_INLINE void multiply_strip(const TnStrip *strip, Factors factors) {
             vectors = 1;
             multiply_tiles(strip, col, 1, factors, &prefetcher);
         }
-#endif
     }
 }
 

@@ -5,9 +5,9 @@
  *
  *     out[r][c] = clamp(alpha * sum(a[r][k] * b[k][c]) + bias[c] + beta * addend[r][c])
  *
- * It goes down each panel's width a tile at a time, with the tile's sums in registers. Each sum is built in
- * the order of k whatever tile it falls in, so any split of rows or columns gives the same bits.
- * Everything is of the compute type, and aligned only to its elements.
+ * It goes down each panel's width a tile at a time, with the tile's sums in registers. Each sum is
+ * built in the order of k whatever tile it falls in, so any split of rows or columns gives the same
+ * bits. Everything is of the compute type, and aligned only to its elements.
  */
 #ifndef TENON_KERNELS_LOOPS_PRODUCT_H
 #define TENON_KERNELS_LOOPS_PRODUCT_H
@@ -30,7 +30,7 @@ typedef struct TnStrip {
     const void *b;             /* contiguous rows, which are read in whole vectors */
     int64_t b_stride;
     TnDtype b_dtype; /* for the loops for few rows, which in float32 also read halves */
-    bool b_is_bare; /* a microkernel that masks b must read nothing beyond `cols` */
+    bool b_is_bare;  /* a microkernel that masks b must read nothing beyond `cols` */
     void *out;
     int64_t out_stride;
     const void *alpha, *beta; /* NULL for 1 */

@@ -12,6 +12,7 @@ typedef struct TnQuantizedWeight {
 } TnQuantizedWeight;
 
 /* Writes (weight - zero point) * scale for a block of the matrix, to contiguous rows. */
-typedef void TnWeightLoop(const TnQuantizedWeight *weight, const TnTile *to, int64_t row, int64_t col, int64_t rows, int64_t cols);
+typedef void TnWeightLoop(const TnQuantizedWeight *weight, const TnTile *to, int64_t row,
+                          int64_t col, int64_t rows, int64_t cols);
 
 #endif

@@ -29,8 +29,8 @@ static bool multiply(TnKernelContext *ctx, const TnTensor *input, const TnTensor
                      const TnTensor *out) {
     int64_t groups = scales->rank == 2 ? scales->sizes[1] : 1;
     Weight source = {{weight->data, tn_dense_data(ctx, scales, TN_FLOAT32),
-                      tn_dense_data(ctx, zero_points, TN_FLOAT32),
-                      weight->sizes[1], groups, tn_ceil_div(weight->sizes[1], groups)},
+                      tn_dense_data(ctx, zero_points, TN_FLOAT32), weight->sizes[1], groups,
+                      tn_ceil_div(weight->sizes[1], groups)},
                      TN_PICK(weights_loops, ctx->isa, TN_FLOAT32)};
     TnProduct product = {.batches = {1, 1},
                          .rows = out->sizes[0],

@@ -67,6 +67,8 @@ TN_INLINE void vec_store_bools(uint8_t *to, Mask mask, size_t count) {
 #endif
 
 TN_INLINE __m256i load_half_register(const uint16_t *from, size_t count) {
+    if (__builtin_constant_p(count) && count == 16)
+        return _mm256_loadu_si256((const __m256i *)from);
     return _mm256_maskz_loadu_epi16((__mmask16)first_bits(count), from);
 }
 

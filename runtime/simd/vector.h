@@ -42,12 +42,17 @@
 #define TN_INLINE static inline __attribute__((always_inline))
 
 /* Before a loop of a constant, small count, so that arrays of vectors stay in registers. */
+#ifdef __clang__
+#define TN_ALWAYS_UNROLL _Pragma("unroll")
+#else
+#define TN_ALWAYS_UNROLL _Pragma("GCC unroll 64")
+#endif
+
+/* The same, unless size matters more. */
 #ifdef __OPTIMIZE_SIZE__
 #define TN_UNROLL
-#elif defined(__clang__)
-#define TN_UNROLL _Pragma("unroll")
 #else
-#define TN_UNROLL _Pragma("GCC unroll 64")
+#define TN_UNROLL TN_ALWAYS_UNROLL
 #endif
 
 typedef Elem Vec __attribute__((vector_size(VECTOR_BYTES)));

@@ -57,8 +57,8 @@ TN_INLINE void add_rows(Vec *sums, const TnStrip *strip, TnDtype dtype, int64_t 
         return;
     TN_UNROLL
     for (int i = 0; i < steps; i++)
-        sums[whole] = vec_fma(factors[i], load_as(dtype, b, index + i * stride, (size_t)cols % LANES),
-                              sums[whole]);
+        sums[whole] = vec_fma(
+            factors[i], load_as(dtype, b, index + i * stride, (size_t)cols % LANES), sums[whole]);
 }
 
 TN_INLINE void multiply_row_as(const TnStrip *strip, TnDtype dtype) {

@@ -31,7 +31,8 @@ void TN_LOOP(weights)(const TnQuantizedWeight *weight, const TnTile *to, int64_t
     for (int64_t i = 0; i < rows; i++) {
         const int8_t *from = weight->weights + (row + i) * weight->row_length + col;
         float *target = (float *)to->data + i * to->row_stride;
-        int64_t group = (row + i) * weight->groups + first_group, end = (first_group + 1) * size - col;
+        int64_t group = (row + i) * weight->groups + first_group,
+                end = (first_group + 1) * size - col;
         for (int64_t begin = 0; begin < cols; begin = end, end += size, group++)
             dequantize_run(target + begin, from + begin, tn_min(end, cols) - begin,
                            weight->scales[group],

@@ -30,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--growth", action="store_true", help="compare with ten times the work")
     parser.add_argument("--show", type=int, default=25, help="how many of the worst to print")
     parser.add_argument("--json", type=Path, help="write every timing here")
+    parser.add_argument("--chart", type=Path, help="draw the ratios in this image file")
     parser.add_argument("--uncovered", action="store_true", help="fail if an operator has no case")
     return parser.parse_args()
 
@@ -61,6 +62,10 @@ def main() -> int:
         print(f"\nFMA peak: {clock.peak_flops() / 1e9:.0f} GFLOP/s a core")
     if options.json:
         options.json.write_text(json.dumps([*map(dataclasses.asdict, rows)], indent=0))
+    if options.chart:
+        from .chart import draw
+
+        draw(rows, options.chart)
     for failure in failures if rows or failures else ["no case matches"]:
         print("FAILED:", failure, file=sys.stderr)
     return bool(failures or not rows)

@@ -42,7 +42,7 @@ TN_CPPFLAGS := -Iinclude -I$(BUILD)/include -I. -D_DEFAULT_SOURCE \
 # Loops read one buffer as several types, and ask for fused multiply-adds by name.
 TN_CFLAGS := -std=c11 $(WARNINGS) $(PIC) -fvisibility=hidden -fno-semantic-interposition \
 	-ffunction-sections -fdata-sections -fno-strict-aliasing -ffp-contract=off -fno-math-errno \
-	-fno-trapping-math $(if $(SANITIZE),-g -fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+	-fno-trapping-math $(if $(SANITIZE),-g1 -DTN_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # Beside vector loops, the baseline's serve only very old CPUs, and are built for size.
 ISA_LEVEL_baseline := $(if $(word 2,$(ISAS)),-Os)
 loop_level = $(if $(filter -O2,$(CFLAGS)),$(or $(ISA_LEVEL_$(1)),-O3))

@@ -39,7 +39,11 @@
 #define TN_PASTE_LOOP_NAME(name, type, isa) tn_##name##_##type##_##isa
 
 /* For helpers that take a formula or a constant size, which must fold into their caller. */
+#ifdef TN_SANITIZED /* where every copy would be instrumented, which takes minutes to compile */
+#define TN_INLINE static inline
+#else
 #define TN_INLINE static inline __attribute__((always_inline))
+#endif
 
 /* Before a loop of a constant, small count, so that arrays of vectors stay in registers. */
 #ifdef __clang__
@@ -49,7 +53,7 @@
 #endif
 
 /* The same, unless size matters more. */
-#ifdef __OPTIMIZE_SIZE__
+#if defined(__OPTIMIZE_SIZE__) || defined(TN_SANITIZED)
 #define TN_UNROLL
 #else
 #define TN_UNROLL TN_ALWAYS_UNROLL

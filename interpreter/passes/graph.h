@@ -53,8 +53,9 @@ struct TnVar {
     int64_t start;
     uint32_t last_use;
     uint32_t slot;
-    bool moves;      /* a view whose address and strides each run works out */
-    bool contiguous; /* whatever its shape turns out to be */
+    uint8_t view_depth; /* how many views lie between it and its buffer */
+    bool moves;         /* a view whose address and strides each run works out */
+    bool contiguous;    /* whatever its shape turns out to be */
 };
 
 struct TnNode {

@@ -11,6 +11,9 @@
 #include "runtime/layout.h"
 #include "tenon/view.h"
 
+/* Chains of views are walked for each use, so a copy ends one that is longer than any real one. */
+enum { DEEPEST_VIEW = 32 };
+
 static TnBuffer *new_buffer(TnGraph *graph, const TnVar *var) {
     TnBuffer *buffer = tn_slab_take(graph->ctx, &graph->slab, 1, sizeof *buffer);
     if (buffer)
@@ -108,13 +111,15 @@ static bool lay_out_moving_view(TnGraph *graph, const TnNode *node) {
 }
 
 static bool lay_out_view(TnGraph *graph, TnNode *node) {
+    TN_TRY(node->args[0]->view_depth < DEEPEST_VIEW);
     bool varies = node->args[0]->moves || node->args[0]->dynamic;
     for (size_t i = 1; i + 1 < node->kernel->schema->arg_count; i++)
         varies |= !node->args[i]->constant;
     node->is_view = varies ? lay_out_moving_view(graph, node) : lay_out_fixed_view(graph, node);
-    if (node->is_view)
-        node->outs[0]->buffer = node->args[0]->buffer;
-    return node->is_view;
+    TN_TRY(node->is_view);
+    node->outs[0]->buffer = node->args[0]->buffer;
+    node->outs[0]->view_depth = node->args[0]->view_depth + 1;
+    return true;
 }
 
 /* Results. */

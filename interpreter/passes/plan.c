@@ -28,6 +28,9 @@ static void find_lifetimes(TnGraph *graph) {
         keep_until(graph->results[i], UINT32_MAX);
 }
 
+/* Beyond this many buffers at once, their space is given up, so that planning stays linear. */
+enum { MOST_LIVE = 1024 };
+
 typedef struct Planner {
     TnGraph *graph;
     TnBuffer *live; /* in order of offset */
@@ -52,21 +55,30 @@ static void place(Planner *planner, TnBuffer *buffer) {
         planner->graph->arena_size = end_of(buffer);
 }
 
+static void raise_floor(Planner *planner) {
+    planner->live = NULL;
+    planner->floor = planner->graph->arena_size;
+}
+
 static void place_for_ever(Planner *planner, TnBuffer *buffer) {
     if (!buffer)
         return;
     place(planner, buffer);
-    planner->live = NULL;
-    planner->floor = end_of(buffer);
+    raise_floor(planner);
 }
 
 static void retire(Planner *planner, uint32_t order) {
+    int kept = 0;
     for (TnBuffer **link = &planner->live; *link;) {
-        if ((*link)->last < order)
+        if ((*link)->last < order) {
             *link = (*link)->next;
-        else
+        } else {
             link = &(*link)->next;
+            kept++;
+        }
     }
+    if (kept > MOST_LIVE)
+        raise_floor(planner);
 }
 
 /* States come first, so that a reset clears one range. Inputs are never overwritten by chance. */

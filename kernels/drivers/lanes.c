@@ -34,6 +34,8 @@ static void copy_lanes(const Job *job, TnTile to, TnTile from, int64_t count, in
 static void run_bundle(const Job *job, const TnTile *tiles, int64_t count, char *scratch) {
     const TnLanes *lanes = job->lanes;
     TnBundle bundle = {job->isa, count, job->length, job->across};
+    bundle.offset =
+        (tiles[0].data - (char *)lanes->tensors[0]->data) / (int64_t)tn_dtype_size(tiles[0].dtype);
     for (int i = 0; i < lanes->count; i++) {
         bundle.tiles[i] = tiles[i];
         if (job->staged >> i & 1) {

@@ -8,13 +8,14 @@
 #include "runtime/tile.h"
 #include "tenon/kernel.h"
 
-#define TN_LANE_OPERANDS 4
+#define TN_LANE_OPERANDS 3
 
 /* Some lanes of each operand: a tile's rows are lanes, and its columns the positions in them. */
 typedef struct TnBundle {
     TnIsa isa;
     int64_t count, length; /* lanes, and the input's elements in each; neither is 0 */
     bool across;           /* what is contiguous is not each lane, but each position */
+    int64_t offset;        /* of the first lane in the input, in elements */
     TnTile tiles[TN_LANE_OPERANDS];
     void *workspace;
 } TnBundle;

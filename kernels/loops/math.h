@@ -157,6 +157,18 @@ TN_INLINE Vec vec_exp_nonpositive(Vec x) {
     return vec_scale(vec_exp_near_zero(parts.rest), parts.n);
 }
 
+/* The same for a softmax, where subnormal results may be zeros: some CPUs are slow to make them. */
+TN_INLINE Vec vec_exp_weight(Vec x) {
+#ifdef TN_TARGET_avx512
+    return vec_exp_nonpositive(x);
+#else
+    Mask vanishes = x < (Elem)((2 - EXPONENT_BIAS) * M_LN2);
+    ExpParts parts = vec_split_exp(vec_select(vanishes, (Vec){0}, x));
+    return vec_exp_near_zero(parts.rest) *
+           vec_select(vanishes, (Vec){0}, vec_power_of_two(parts.n));
+#endif
+}
+
 TN_INLINE Vec vec_exp(Vec x) {
     return vec_exp_nonpositive(vec_at_most(x, EXP_HIGHEST));
 }

@@ -15,6 +15,11 @@ typedef struct TnNormRows {
     void *means, *rstds;       /* one for each row */
     double eps;
     bool centers; /* if not, the mean is taken to be zero */
+    /*
+     * If not 0, a row is a group of channels of `area` columns, and the parameters have one item
+     * for each channel of all the `groups`. The first row is group number `group`.
+     */
+    int64_t area, groups, group;
 } TnNormRows;
 
 /* From statistics and parameters to the coefficients of an affine map, in the compute type. */

@@ -1,9 +1,8 @@
 /* Normalising by channel: batch norm and group norm. */
 #include "kernels/operators/norm.h"
 
-#include <math.h>
-
 #include "kernels/drivers/map.h"
+#include "kernels/drivers/normalize.h"
 #include "kernels/drivers/reduce.h"
 #include "kernels/loops/norm.h"
 #include "runtime/arithmetic.h"
@@ -17,9 +16,6 @@ TN_FLOAT_LOOPS(const TnNormLoops, norm);
  */
 enum { VARIANCES = TN_VARIANCES, MEANS = TN_MEANS, MEAN_ERRORS = TN_MEAN_ERRORS };
 enum { RSTDS = TN_MAX_PLANES, WEIGHTS, BIASES, CENTERS, SCALES, SHIFTS, COLUMNS };
-
-/* Group norm takes about this much at a time, to find it in cache on its second pass. */
-enum { CACHED_ELEMENTS = 128 * 1024 };
 
 typedef struct Table {
     const TnKernelContext *ctx;
@@ -71,20 +67,18 @@ static void write_column(const Table *table, int column, int64_t step, const TnT
                  source, last ? to->sizes[0] : 1, to->sizes[last]);
 }
 
-/* Measures `input`, which is the table's, or a view in which each result spans `step` items. */
-static bool measure(TnKernelContext *ctx, const Table *table, const TnTensor *input, int64_t step) {
+static bool measure(TnKernelContext *ctx, const Table *table) {
+    const TnTensor *input = table->input;
     TnReduction moments = {&TN_PICK(norm_loops, ctx->isa, input->dtype)->moments, input,
                            input->dtype, table->dims,
                            .divisor = (double)tn_size_of_dims(input, table->dims)};
     TnTensor outs[TN_MAX_PLANES];
     for (int i = 0; i < TN_MAX_PLANES; i++) {
         outs[i] = column_view(table, i, TN_FLOAT64);
-        outs[i].rank = input->rank;
-        outs[i].strides[1] *= step;
         moments.outs[i] = &outs[i];
     }
     TN_TRY(tn_reduce(ctx, &moments));
-    for (int64_t i = 0; i < table->count; i += step)
+    for (int64_t i = 0; i < table->count; i++)
         table->columns[MEANS][i] += table->columns[MEAN_ERRORS][i];
     return true;
 }
@@ -189,7 +183,7 @@ bool tn_batch_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnT
         return tn_batch_norm_no_training_kernel(ctx, input, weight, bias, running_mean, running_var,
                                                 momentum, eps, out, save_mean, save_invstd);
     Table table;
-    TN_TRY(make_table(ctx, input, BATCH_DIMS, &table) && measure(ctx, &table, input, 1));
+    TN_TRY(make_table(ctx, input, BATCH_DIMS, &table) && measure(ctx, &table));
     apply(&table, weight, bias, eps, true, out);
     write_column(&table, MEANS, 1, save_mean);
     write_column(&table, RSTDS, 1, save_invstd);
@@ -231,6 +225,10 @@ bool tn_group_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan
     TN_TRY(tn_check_norm_parameters(ctx, plan->schema, args, 1, 3, input, TN_INTS(input->sizes[1]),
                                     &dtype));
     plan_table(plan, input, SAMPLE_DIMS);
+    int64_t cols = input->sizes[1] / args[6].integer * args[5].integer;
+    tn_plan_normalization(ctx, plan,
+                          &(TnNormalization){input, .cols = cols, tn_optional_tensor(&args[1]),
+                                             tn_optional_tensor(&args[2])});
     tn_plan_reduction(ctx, plan, tn_numel(input), tn_size_of_dims(input, ~SAMPLE_DIMS),
                       TN_MAX_PLANES);
     for (size_t i = 1; i <= 2; i++)
@@ -239,7 +237,7 @@ bool tn_group_norm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan
     return true;
 }
 
-/* Leaves the mean and variance of `count` channels with the first of them. */
+/* Gives `count` channels the mean and variance of them all. */
 static void pool_channels(double *means, double *variances, int64_t count) {
     double offset = 0, variance = 0;
     for (int64_t i = 0; i < count; i++)
@@ -247,56 +245,29 @@ static void pool_channels(double *means, double *variances, int64_t count) {
     double mean = means[0] + offset / (double)count;
     for (int64_t i = 0; i < count; i++)
         variance += variances[i] + (means[i] - mean) * (means[i] - mean);
-    means[0] = mean;
-    variances[0] = variance / (double)count;
-}
-
-/* A group that lies in one run is measured whole. Otherwise its channels are, and then pooled. */
-static bool measure_groups(TnKernelContext *ctx, const Table *table, int64_t groups) {
-    const TnTensor *input = table->input;
-    int64_t members = input->sizes[1] / groups, area = tn_size_of_dims(input, SAMPLE_DIMS);
-    TnTensor runs = *input;
-    bool whole = tn_view_try_reshape(&runs, TN_INTS(input->sizes[0], groups, members * area));
-    TN_TRY(measure(ctx, table, whole ? &runs : input, whole ? members : 1));
-    for (int64_t first = 0; first < table->count; first += members) {
-        double *means = table->columns[MEANS] + first,
-               *variances = table->columns[VARIANCES] + first;
-        if (!whole)
-            pool_channels(means, variances, members);
-        for (int64_t i = 1; i < members; i++) {
-            means[i] = means[0];
-            variances[i] = variances[0];
-        }
+    for (int64_t i = 0; i < count; i++) {
+        means[i] = mean;
+        variances[i] = variance / (double)count;
     }
-    return true;
 }
 
-static bool normalize_groups(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
-                             const TnTensor *bias, double eps, const TnTensor *outs) {
-    size_t mark = ctx->scratch.used;
-    Table table;
-    TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) &&
-           measure_groups(ctx, &table, outs[1].sizes[1]));
-    int64_t members = input->sizes[1] / outs[1].sizes[1];
-    apply(&table, weight, bias, eps, false, &outs[0]);
-    write_column(&table, MEANS, members, &outs[1]);
-    write_column(&table, RSTDS, members, &outs[2]);
-    tn_scratch_rewind(ctx, mark);
-    return true;
-}
-
+/* Groups that lie in one run are rows. In other layouts the channels are measured and pooled. */
 bool tn_group_norm_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *weight,
                           const TnTensor *bias, int64_t N, int64_t C, int64_t HxW, int64_t group,
                           double eps, TnTensor *out0, TnTensor *out1, TnTensor *out2) {
-    (void)group;
     if (N * C * HxW == 0)
-        return tn_tensor_fill(ctx, out1, tn_float(0)) && tn_tensor_fill(ctx, out2, tn_float(NAN));
-    int64_t step = tn_ceil_div(CACHED_ELEMENTS, C * HxW);
-    for (int64_t first = 0; first < N; first += step) {
-        TnTensor samples[] = {*input, *out0, *out1, *out2};
-        for (size_t i = 0; i < TN_COUNT(samples); i++)
-            tn_view_narrow(&samples[i], 0, first, tn_min(step, N - first));
-        TN_TRY(normalize_groups(ctx, &samples[0], weight, bias, eps, &samples[1]));
-    }
+        return tn_fill_empty_statistics(ctx, out1, out2);
+    int64_t members = C / group;
+    if (tn_is_contiguous(input) && tn_is_contiguous(out0) && tn_is_contiguous(out1) &&
+        tn_is_contiguous(out2))
+        return tn_normalize(ctx, &(TnNormalization){input, out0, out1, out2, members * HxW, weight,
+                                                    bias, eps, HxW, group});
+    Table table;
+    TN_TRY(make_table(ctx, input, SAMPLE_DIMS, &table) && measure(ctx, &table));
+    for (int64_t first = 0; first < table.count; first += members)
+        pool_channels(table.columns[MEANS] + first, table.columns[VARIANCES] + first, members);
+    apply(&table, weight, bias, eps, false, out0);
+    write_column(&table, MEANS, members, out1);
+    write_column(&table, RSTDS, members, out2);
     return true;
 }

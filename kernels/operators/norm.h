@@ -1,6 +1,8 @@
-/* The argument checks that the normalising operators and their gradients share. */
+/* What the normalising operators and their gradients share. */
 #ifndef TENON_KERNELS_OPERATORS_NORM_H
 #define TENON_KERNELS_OPERATORS_NORM_H
+
+#include <math.h>
 
 #include "tenon/kernel.h"
 
@@ -16,6 +18,12 @@ bool tn_check_normalized_shape(TnKernelContext *ctx, const TnTensor *input, TnIn
 
 /* `counts` are the arguments N, C, HxW and group. */
 bool tn_check_groups(TnKernelContext *ctx, const TnTensor *input, const TnValue *counts);
+
+/* What PyTorch gives as the mean and rstd of no elements. */
+static inline bool tn_fill_empty_statistics(TnKernelContext *ctx, TnTensor *means,
+                                            TnTensor *rstds) {
+    return tn_tensor_fill(ctx, means, tn_float(0)) && tn_tensor_fill(ctx, rstds, tn_float(NAN));
+}
 
 /* The first of the dimensions that a layer norm covers. */
 static inline int tn_first_normalized_dim(const TnTensor *input, TnIntList normalized_shape) {

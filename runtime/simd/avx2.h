@@ -20,14 +20,28 @@ TN_INLINE uint64_t vec_lane_bits(Mask mask) {
 }
 #endif
 
+/* Masks go by words, so halves move in pairs, and then the last by itself. */
+TN_INLINE __m128i first_pairs(size_t count) {
+    return _mm_cmpgt_epi32(_mm_set1_epi32((int)count / 2), _mm_setr_epi32(0, 1, 2, 3));
+}
+
 TN_INLINE __m128i load_half_register(const uint16_t *from, size_t count) {
-    __m128i halves = _mm_setzero_si128();
-    memcpy(&halves, from, count * sizeof *from);
-    return halves;
+    if (count == 8)
+        return _mm_loadu_si128((const __m128i *)from);
+    __m128i last = _mm_set1_epi16((short)(count % 2 ? from[count - 1] : 0));
+    __m128i place =
+        _mm_cmpeq_epi16(_mm_set1_epi16((short)count), _mm_setr_epi16(1, 2, 3, 4, 5, 6, 7, 8));
+    return _mm_maskload_epi32((const int *)from, first_pairs(count)) | (last & place);
 }
 
 TN_INLINE void store_half_register(uint16_t *to, __m128i halves, size_t count) {
-    memcpy(to, &halves, count * sizeof *to);
+    if (count == 8) {
+        _mm_storeu_si128((__m128i *)to, halves);
+        return;
+    }
+    _mm_maskstore_epi32((int *)to, first_pairs(count), halves);
+    if (count % 2)
+        to[count - 1] = (uint16_t)((__v8hi)halves)[count - 1];
 }
 
 TN_INLINE __m128i pack_halves(Register lanes) {

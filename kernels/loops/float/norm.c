@@ -26,48 +26,48 @@ TN_INLINE Totals take_in(Totals totals, const void *state, int64_t at, size_t co
 }
 
 /* Up to LANES of a piece's rows or columns, from `first`: each has a lane of the vectors. */
-typedef struct Group {
+typedef struct Band {
     const TnPiece *piece;
     int64_t first, count;
     Vec centers;
     size_t ahead;
     Totals *sums;
-} Group;
+} Band;
 
 TN_INLINE void sum_rows(const void *state, Storage storage) {
-    const Group *group = state;
-    const TnPiece *piece = group->piece;
+    const Band *band = state;
+    const TnPiece *piece = band->piece;
     Vec sums[LANES], squares[LANES];
     int64_t i = 0;
     ROLLED
     do {
-        Source row = {elements_at(piece->data, storage, (group->first + i) * piece->stride),
-                      vec_splat(group->centers[i]), group->ahead};
+        Source row = {elements_at(piece->data, storage, (band->first + i) * piece->stride),
+                      vec_splat(band->centers[i]), band->ahead};
         Totals totals = fold_row(&row, piece->cols, take_in, vec_add, 0);
         sums[i] = totals.first;
         squares[i] = totals.second;
-    } while (++i < group->count);
-    *group->sums = (Totals){fold_each(sums, i, vec_add), fold_each(squares, i, vec_add)};
+    } while (++i < band->count);
+    *band->sums = (Totals){fold_each(sums, i, vec_add), fold_each(squares, i, vec_add)};
 }
 
 TN_INLINE void sum_columns(const void *state, Storage storage) {
-    const Group *group = state;
-    Source columns = {elements_at(group->piece->data, storage, group->first), group->centers,
-                      group->ahead};
-    size_t rows = (size_t)group->piece->rows, count = (size_t)group->count;
-    int64_t stride = group->piece->stride;
-    *group->sums = count == LANES
-                       ? fold_steps(&columns, rows, stride, LANES, take_in, vec_add, 0)
-                       : fold_steps(&columns, rows, stride, count % LANES, take_in, vec_add, 0);
+    const Band *band = state;
+    Source columns = {elements_at(band->piece->data, storage, band->first), band->centers,
+                      band->ahead};
+    size_t rows = (size_t)band->piece->rows, count = (size_t)band->count;
+    int64_t stride = band->piece->stride;
+    *band->sums = count == LANES
+                      ? fold_steps(&columns, rows, stride, LANES, take_in, vec_add, 0)
+                      : fold_steps(&columns, rows, stride, count % LANES, take_in, vec_add, 0);
 }
 
-static Totals sum_group(const TnPiece *piece, int64_t first, int64_t count, Vec centers,
-                        size_t ahead) {
+static Totals sum_band(const TnPiece *piece, int64_t first, int64_t count, Vec centers,
+                       size_t ahead) {
     Totals sums;
     if (piece->direction == TN_ALONG)
-        with_storage(piece->dtype, &(Group){piece, first, count, centers, ahead, &sums}, sum_rows);
+        with_storage(piece->dtype, &(Band){piece, first, count, centers, ahead, &sums}, sum_rows);
     else
-        with_storage(piece->dtype, &(Group){piece, first, count, centers, ahead, &sums},
+        with_storage(piece->dtype, &(Band){piece, first, count, centers, ahead, &sums},
                      sum_columns);
     return sums;
 }
@@ -94,16 +94,16 @@ TN_INLINE Moments moments_of(Totals totals, Vec center, int64_t count) {
     return (Moments){center, offset, vec_max((Vec){0}, totals.second - offset * totals.first)};
 }
 
-static Moments group_moments(const TnPiece *piece, int64_t first, int64_t count, size_t ahead) {
+static Moments band_moments(const TnPiece *piece, int64_t first, int64_t count, size_t ahead) {
     int64_t length = piece->direction == TN_ALONG ? piece->cols : piece->rows;
-    Totals totals = sum_group(piece, first, count, (Vec){0}, ahead);
+    Totals totals = sum_band(piece, first, count, (Vec){0}, ahead);
     Moments moments = moments_of(totals, (Vec){0}, length);
     /* Sums about zero will do where they lose less than two bits. */
     Mask good = (totals.second <= 4 * moments.squares) & (totals.second < ELEM_HIGHEST);
     if (!vec_any(~good))
         return moments;
     Vec centers = vec_select(good, (Vec){0}, moments.offset);
-    return moments_of(sum_group(piece, first, count, centers, ahead), centers, length);
+    return moments_of(sum_band(piece, first, count, centers, ahead), centers, length);
 }
 
 static void moments(const TnPartial *results, const TnPiece *piece) {
@@ -111,7 +111,7 @@ static void moments(const TnPartial *results, const TnPiece *piece) {
     size_t ahead = piece->direction == TN_ALONG ? STREAM_AHEAD : 2 * TN_ALIGNMENT;
     for (int64_t first = 0; first < width; first += LANES)
         store_moments(results, first,
-                      group_moments(piece, first, tn_min(LANES, width - first), ahead));
+                      band_moments(piece, first, tn_min(LANES, width - first), ahead));
 }
 
 /* Chan, Golub and LeVeque's rule. */
@@ -159,8 +159,33 @@ TN_INLINE void scale_and_weigh(const void *state, int64_t col, size_t count) {
     store_at(row->out, col, vec_fma(standardize(row, col, count), weight, bias), count);
 }
 
+TN_INLINE void scale_row(const void *state, int64_t col, size_t count) {
+    const Scaling *row = state;
+    store_at(row->out, col, standardize(row, col, count), count);
+}
+
+TN_INLINE void scale_channel(const void *state, int64_t col, size_t count) {
+    const Scaling *row = state;
+    prefetch_at(row->input, col, row->ahead);
+    scale_row(row, col, count);
+}
+
+/* A channel's weight and bias fold into the row's numbers. `channel` counts on through the rows. */
+TN_INLINE void scale_channels(const Scaling *row, int64_t cols, int64_t area, int64_t *channel) {
+    for (int64_t col = 0; col < cols; col += area, ++*channel) {
+        Elem weight = row->weight[*channel & row->weight_mask];
+        Scaling run = {elements_at(row->input.data, row->input.storage, col),
+                       elements_at(row->out.data, row->out.storage, col),
+                       row->center,
+                       row->scale * weight,
+                       row->shift * weight + row->bias[*channel & row->bias_mask],
+                       .ahead = row->ahead};
+        sweep(&run, area, scale_channel);
+    }
+}
+
 /* Rows are measured a few at a time: enough to overlap their latencies, and to stay in cache. */
-enum { GROUP_BYTES = 8 * 1024 };
+enum { BATCH_BYTES = 8 * 1024 };
 
 TN_INLINE void normalize_stored(const void *state, Storage storage) {
     const TnNormRows job = *(const TnNormRows *)state;
@@ -170,15 +195,16 @@ TN_INLINE void normalize_stored(const void *state, Storage storage) {
                    .bias = job.bias ? job.bias : (const void *)&zero,
                    .weight_mask = job.weight ? -1 : 0,
                    .bias_mask = job.bias ? -1 : 0};
-    int64_t group = tn_min(LANES, tn_ceil_div(GROUP_BYTES / ELEM_BYTES, job.cols));
+    int64_t batch = tn_min(LANES, tn_ceil_div(BATCH_BYTES / ELEM_BYTES, job.cols));
     /* To keep memory busy, measuring fetches the out, and writing fetches the next input. */
     size_t to_out = (uintptr_t)job.out - (uintptr_t)job.input + STREAM_AHEAD / 2;
-    row.ahead = (size_t)(group * job.input_stride) * stored_size(storage) + STREAM_AHEAD / 2;
-    for (int64_t first = 0; first < job.rows; first += group) {
-        int64_t rows = tn_min(group, job.rows - first);
+    row.ahead = (size_t)(batch * job.input_stride) * stored_size(storage) + STREAM_AHEAD / 2;
+    int64_t members = job.area ? job.cols / job.area : 0, channel = job.group * members;
+    for (int64_t first = 0; first < job.rows; first += batch) {
+        int64_t rows = tn_min(batch, job.rows - first);
         Moments found =
-            job.centers ? group_moments(&piece, first, rows, to_out)
-                        : (Moments){.squares = sum_group(&piece, first, rows, zero, to_out).second};
+            job.centers ? band_moments(&piece, first, rows, to_out)
+                        : (Moments){.squares = sum_band(&piece, first, rows, zero, to_out).second};
         Vec rstd = 1 / vec_sqrt(found.squares / (Elem)job.cols + (Elem)job.eps);
         Vec shift = job.centers ? -found.offset * rstd : zero;
         vec_store_part((Elem *)job.means + first, found.center + found.offset, (size_t)rows);
@@ -190,7 +216,11 @@ TN_INLINE void normalize_stored(const void *state, Storage storage) {
             row.center = vec_splat(found.center[i]);
             row.scale = vec_splat(rstd[i]);
             row.shift = vec_splat(shift[i]);
-            sweep(&row, job.cols, scale_and_weigh);
+            channel = channel == members * job.groups ? 0 : channel;
+            if (job.area)
+                scale_channels(&row, job.cols, job.area, &channel);
+            else
+                sweep(&row, job.cols, scale_and_weigh);
         }
     }
 }
@@ -217,11 +247,6 @@ static void find_coefficients(TnCoefficients all, Elem *restrict centers, Elem *
 
 static void coefficients(const TnCoefficients *job) {
     find_coefficients(*job, job->centers, job->scales, job->shifts);
-}
-
-TN_INLINE void scale_row(const void *state, int64_t col, size_t count) {
-    const Scaling *row = state;
-    store_at(row->out, col, standardize(row, col, count), count);
 }
 
 typedef struct Crossing {

@@ -27,7 +27,7 @@ TN_INLINE Vec load(Row row, int64_t col, size_t count) {
 }
 
 TN_INLINE Vec exponentiate(Row row, int64_t col, size_t count, Vec peak) {
-    Vec shifted = load(row, col, count) - peak, power = vec_exp_nonpositive(shifted);
+    Vec shifted = load(row, col, count) - peak, power = vec_exp_weight(shifted);
     vec_store_upto(row.out + col, row.logarithm ? shifted : power, count);
     return power;
 }

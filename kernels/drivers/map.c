@@ -6,9 +6,9 @@
 #include "runtime/arithmetic.h"
 
 enum {
-    GRAIN = TN_GRAIN_BYTES / sizeof(float),
-    COSTLY_GRAIN = GRAIN / 4,
-    SMALL_CALL = 2 * COSTLY_GRAIN, /* too few elements for threads */
+    GRAIN_BYTES = 384 << 10, /* a few microseconds of traffic from a core's own cache */
+    COSTLY_GRAIN_BYTES = GRAIN_BYTES / 4,
+    SMALL_CALL = 8192, /* too few elements for threads */
     SHORT_ROW = 16,
     STAGE_BYTES = 3 * sizeof(TnBlock)
 };
@@ -23,8 +23,10 @@ static TnDtype loop_dtype(const TnMap *map, int operand) {
     return operand == 1 && map->has_condition ? TN_BOOL : map->dtype;
 }
 
-static int64_t grain_of(const TnMap *map) {
-    return map->is_costly ? COSTLY_GRAIN : GRAIN;
+static int64_t grain_of(const TnMap *map, int operands) {
+    size_t moved =
+        (size_t)operands * tn_dtype_size(tn_is_half(map->dtype) ? TN_FLOAT32 : map->dtype);
+    return (int64_t)((map->is_costly ? COSTLY_GRAIN_BYTES : GRAIN_BYTES) / moved);
 }
 
 void tn_store_operand(TnScalar scalar, TnDtype dtype, void *element) {
@@ -202,7 +204,7 @@ __attribute__((noinline)) static bool map_any(const TnKernelContext *ctx, const 
             walk.operands[i].data = cast_element(ctx->isa, tensors[i], dtype, &elements[i]);
         }
     }
-    tn_walk_run(ctx, &walk, grain_of(map), run_tiles, &job);
+    tn_walk_run(ctx, &walk, grain_of(map, job.count), run_tiles, &job);
     return true;
 }
 

@@ -1,4 +1,5 @@
 /* The errors of the elementwise functions, against libm in float64. `make ulp` goes further. */
+#include "runtime/half.h"
 #include "tests/support/functions.h"
 #include "tests/support/support.h"
 
@@ -14,9 +15,13 @@ static void assert_within(const Function *function, const TnTensor *self, double
     for (int64_t i = 0; i < tn_numel(self); i++) {
         double x = tn_test_element(self, i), actual = tn_test_element(out, i);
         double expected = function->reference(x);
-        if (ulp_error(actual, expected, self->dtype) >
-                (is_compound(function) ? bound + 0.5 : bound) &&
-            !(is_compound(function) && fabs(actual - expected) <= compound_bound))
+        double absolute = is_compound(function) ? compound_bound : 0;
+        /* A half is rounded after the absolute error has been made. */
+        double nearest = tn_is_half(self->dtype) && isfinite(expected) && !isnan(actual)
+                             ? fmin(fmax(actual, expected - absolute), expected + absolute)
+                             : expected;
+        if (ulp_error(actual, nearest, self->dtype) > bound &&
+            !(fabs(actual - expected) <= absolute))
             ck_abort_msg("%s of %s %a is %a, not %a", function->name, tn_dtype_name(self->dtype), x,
                          actual, expected);
     }
@@ -59,6 +64,24 @@ START_TEST(float64_is_near_libm) {
     for (int i = 0; i < FUNCTION_COUNT; i++)
         for (size_t sample = 0; sample < TN_COUNT(samples); sample++)
             assert_within(&functions[i], samples[sample], ULP_BOUND, 2e-15);
+}
+
+/* A sample would miss these: few angles cancel so far, and few results are about to overflow. */
+START_TEST(right_angles_and_the_ends_of_the_range_are_within_the_bounds) {
+    enum { RIGHT_ANGLES = 64000, NEIGHBOURS = 64 };
+    const float edges[] = {88.722839F, 89.415986F, -87.336545F, -103.97208F, 1, -1, 0.5F, 1e5F};
+    TnTensor *angles = OUT(TN_FLOAT32, TN_INTS(RIGHT_ANGLES));
+    TnTensor *ends = OUT(TN_FLOAT32, TN_INTS(TN_COUNT(edges), NEIGHBOURS));
+    for (int i = 0; i < RIGHT_ANGLES; i++)
+        ((float *)angles->data)[i] = (float)(i * M_PI_2);
+    for (int i = 0; i < tn_numel(ends); i++)
+        ((float *)ends->data)[i] = tn_float_from_bits(tn_float_bits(edges[i / NEIGHBOURS]) +
+                                                      i % NEIGHBOURS - NEIGHBOURS / 2);
+    for (const Function *function = functions; function < functions + FUNCTION_COUNT; function++) {
+        assert_within(function, ends, ULP_BOUND, COMPOUND_ABSOLUTE_BOUND);
+        if (function->reference == sin || function->reference == cos || function->reference == tan)
+            assert_within(function, angles, ULP_BOUND, 0);
+    }
 }
 
 START_TEST(zeros_keep_their_signs_and_whole_answers_are_exact) {
@@ -138,5 +161,6 @@ START_TEST(functions_of_two_numbers_are_within_the_bounds) {
 
 TN_SUITE(a_sample_of_float32_is_within_the_bounds_on_every_instruction_set,
          every_half_is_rounded_once, float64_is_near_libm,
+         right_angles_and_the_ends_of_the_range_are_within_the_bounds,
          zeros_keep_their_signs_and_whole_answers_are_exact, logarithms_of_exact_powers_are_whole,
          no_result_depends_on_its_neighbours, functions_of_two_numbers_are_within_the_bounds)

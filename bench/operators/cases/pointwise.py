@@ -1,6 +1,7 @@
 """Elementwise operators."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 
@@ -184,3 +185,15 @@ def choices(operator: str, draw: Draw) -> Iterator[Timed]:
 def attention_mask(operator: str, draw: Draw) -> Iterator[Timed]:
     shape = draw.shape(3)
     yield timed("float32", draw.values(shape), draw.values(shape[1:], torch.bool), -1e9)
+
+
+def separate_gating(inputs: list[torch.Tensor], *others: Any) -> None:
+    gate, value = inputs
+    torch.ops.aten.silu.out(gate, out=others[-1]).mul_(value)
+
+
+@family("activation", "tenon::chain.out")
+def gating(operator: str, draw: Draw) -> Iterator[Timed]:
+    silu, mul, shape = 13, 18, draw.shape(2)
+    inputs = [draw.values(shape), draw.values(shape)]
+    yield timed("silu(x) * y", inputs, [], [silu, 0, 0, 0, mul, 2, 1, 0], peer=separate_gating)

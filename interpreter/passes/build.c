@@ -164,12 +164,10 @@ static bool pin_layouts(Builder *builder, const TnStep *step, TnNode *node) {
 }
 
 static bool record_update(Builder *builder, const TnStep *step, TnNode *node, size_t index) {
-    if (node->updated || node->kernel->schema->result != TN_TYPE_NONE)
-        return give_up(builder);
-    node->in_place = (uint8_t)index;
-    node->updated = new_tensor(builder, step->args[index]);
-    TN_TRY(write_tensor(builder, step->args[index], node->updated));
-    tn_add_result(node, node->updated);
+    TnVar *updated = new_tensor(builder, step->args[index]);
+    TN_TRY(write_tensor(builder, step->args[index], updated));
+    updated->updates = &node->args[index];
+    tn_add_result(node, updated);
     return true;
 }
 

@@ -9,10 +9,12 @@
 /* A call may turn its constants into this much more, as dequantising does, or into a few MB. */
 enum { MOST_GROWTH = 16, ALWAYS_WORTH_KEEPING = 16 << 20 };
 
-static bool has_constant_inputs(const TnNode *node) {
+static bool only_reads_constants(const TnNode *node) {
     TN_FOR_EACH_INPUT(input, node) {
         TN_TRY((*input)->constant);
     }
+    for (uint32_t i = 0; i < node->out_count; i++)
+        TN_TRY(!node->outs[i]->updates);
     return true;
 }
 
@@ -75,8 +77,7 @@ bool tn_compute_now(TnGraph *graph, TnNode *node) {
 
 static void fold(TnGraph *graph, TnNode *node, void *state) {
     bool *sound = state;
-    if (!*sound || !tn_is_pure(node) || node->updated || node->op == OP_PACK ||
-        !has_constant_inputs(node))
+    if (!*sound || !tn_is_pure(node) || node->op == OP_PACK || !only_reads_constants(node))
         return;
     if (!(node->traits & TN_IS_VIEW && fold_view(graph, node)) && is_worth_keeping(graph, node))
         *sound = tn_compute_now(graph, node);

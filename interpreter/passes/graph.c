@@ -118,6 +118,8 @@ static bool adopt_outs(TnGraph *graph, TnNode *node) {
     const TnSchema *schema = node->kernel->schema;
     TnVar **outs = node->args + schema->arg_count - schema->out_count;
     size_t room = 1;
+    for (size_t i = 0; i < schema->arg_count; i++)
+        room += (schema->args[i].flags & TN_ARG_IN_PLACE) != 0;
     for (size_t i = 0; i < schema->out_count; i++)
         room += outs[i]->items ? tn_item_count(outs[i]) : 1;
     node->outs = tn_slab_take(graph->ctx, &graph->slab, room, sizeof(TnVar *));

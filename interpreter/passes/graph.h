@@ -40,6 +40,7 @@ struct TnVar {
     TnVar **items;      /* of a tensor list, or of an int list that is not constant at first */
     TnNode *producer;   /* NULL for inputs, states and constants */
     TnVar *replacement; /* which later nodes will use instead */
+    TnVar **updates;    /* the in-place argument of its producer that it is the new value of */
     TnHeld *held;
     uint32_t uses;
     bool constant;
@@ -62,13 +63,11 @@ struct TnNode {
     const TnKernel *kernel;
     TnOp op;
     unsigned traits;
-    TnVar **args;   /* one for each argument of the schema */
-    TnVar **outs;   /* the tensors of its outs, then a returned number or `updated` */
-    TnVar *updated; /* what its in-place argument, number `in_place`, becomes */
+    TnVar **args; /* one for each argument of the schema */
+    TnVar **outs; /* the tensors of its outs, then its updated arguments or returned number */
     TnVar *result;
     uint32_t out_count;
     uint32_t order;
-    uint8_t in_place;
     bool is_view; /* it has been laid out as a view, and computes nothing */
     TnNode *previous;
     TnNode *next;
@@ -153,7 +152,7 @@ TnVar *tn_emit(TnGraph *graph, TnOp op, TnVar *const *args, size_t count);
 /* The kernel of a built-in for a key dtype, or NULL if there is none. */
 const TnKernel *tn_find_kernel(const TnGraph *graph, TnOp op, TnDtype dtype);
 
-/* Gives a node with no outs the variable for its returned number, or for its updated argument. */
+/* Gives a node the variable for its returned number, or for an updated argument. */
 void tn_add_result(TnNode *node, TnVar *var);
 
 void tn_set_arg(TnGraph *graph, TnNode *node, size_t index, TnVar *var);

@@ -201,16 +201,16 @@ static TnVar *copy_to_buffer(TnGraph *graph, TnVar *var, const TnTensor *layout)
     return copy && tn_own_buffer(graph, copy) ? copy : NULL;
 }
 
-static bool lay_out_update(TnGraph *graph, TnNode *node) {
-    TnVar *old = node->args[node->in_place];
-    TN_TRY(tn_same_sizes(old, node->updated));
+static bool lay_out_update(TnGraph *graph, TnNode *node, TnVar *updated) {
+    TnVar *old = *updated->updates;
+    TN_TRY(tn_same_sizes(old, updated));
     if (!dies_at(old, node)) {
-        old = copy_to_buffer(graph, old, tn_tensor_of(node->updated));
+        old = copy_to_buffer(graph, old, tn_tensor_of(updated));
         TN_TRY(old);
-        tn_set_arg(graph, node, node->in_place, old);
+        tn_set_arg(graph, node, (size_t)(updated->updates - node->args), old);
     }
-    take_place_of(node->updated, old);
-    node->updated->dynamic = old->dynamic;
+    take_place_of(updated, old);
+    updated->dynamic = old->dynamic;
     return true;
 }
 
@@ -221,8 +221,8 @@ static bool lay_out_node(TnGraph *graph, TnNode *node) {
         return tn_complete_concatenation(graph, node);
     for (uint32_t i = 0; i < node->out_count; i++) {
         TnVar *out = node->outs[i];
-        if (out == node->updated) {
-            TN_TRY(lay_out_update(graph, node));
+        if (out->updates) {
+            TN_TRY(lay_out_update(graph, node, out));
         } else if (tn_is_tensor(out)) {
             choose_strides(node, tn_tensor_of(out));
             if (tn_place_part(graph, out))

@@ -105,8 +105,9 @@ static bool lower_node(Lowering *lowering, const TnNode *node) {
     TnStep *step = &lowering->code.steps[lowering->code.step_count++];
     *step = (TnStep){.kind = TN_STEP_CALL, .kernel = node->kernel, .args = args.items};
     step->from = step->to = step->spare = TN_NO_SLOT;
-    if (node->updated)
-        node->updated->slot = args.items[node->in_place];
+    for (uint32_t i = 0; i < node->out_count; i++)
+        if (node->outs[i]->updates)
+            node->outs[i]->slot = (*node->outs[i]->updates)->slot;
     if (node->result) {
         TN_TRY(lower_item(lowering, node->result));
         step->to = node->result->slot;

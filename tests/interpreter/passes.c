@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "tests/interpreter/writer.h"
+
 START_TEST(a_convolutional_network_becomes_fused_convolutions) {
     Model model = open_model("convolutional", true);
     ck_assert_int_eq(count_steps(model.method, "tenon::convolution.out"), 4);
@@ -127,7 +129,50 @@ START_TEST(an_override_of_any_operator_runs_for_all_its_calls) {
 }
 END_TEST
 
-TN_SUITE(a_convolutional_network_becomes_fused_convolutions,
+static bool swap_floats(TnKernelContext *context, const TnValue *args, TnValue *result) {
+    (void)context, (void)result;
+    float *a = args[0].tensor->data;
+    float *b = args[1].tensor->data;
+    float first = *a;
+    *a = *b;
+    *b = first;
+    return true;
+}
+
+START_TEST(a_custom_operator_may_mutate_several_arguments) {
+    const TnArgument args[] = {{"a", NULL, 0, TN_TYPE_TENSOR, TN_ARG_IN_PLACE},
+                               {"b", NULL, 0, TN_TYPE_TENSOR, TN_ARG_IN_PLACE}};
+    const TnSchema schema = {"custom::swap_", "custom::swap_(Tensor(a!) a, Tensor(b!) b) -> ()",
+                             args, .arg_count = 2};
+    const TnKernel swap = {&schema, "swap_floats", "custom.yaml", swap_floats,
+                           .dtypes = TN_ONLY(TN_FLOAT32)};
+    TnRegistry *registry = registry_without("nothing");
+    ASSERT_OK(tn_registry_add(ctx, registry, &(const TnKernel *){&swap}, 1));
+
+    pte_begin();
+    int64_t x = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 0);
+    int64_t state = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 16);
+    int64_t copy = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 32);
+    PTE_CALL("aten::clone.out", x, PTE_NONE, copy, copy);
+    PTE_CALL("custom::swap_", copy, state);
+    TnBytes bytes = pte_end(TN_INTS(x), TN_INTS(x, copy));
+    Model model;
+    ASSERT_OK(start_model(ctx, tn_program_load(ctx, registry, bytes, NULL, 0, NULL), &model));
+    ck_assert(!tn_method_unoptimised(model.method));
+    for (int run = 1; run <= 3; run++) {
+        TnValue input = tn_box_tensor(TENSOR(TN_FLOAT32, TN_INTS(1), run));
+        ASSERT_OK(tn_run(ctx, model.instance, &input, 1));
+        ASSERT_EQUAL(tn_instance_output(model.instance, 0)->tensor, input.tensor);
+        ASSERT_EQUAL(tn_instance_output(model.instance, 1)->tensor,
+                     TENSOR(TN_FLOAT32, TN_INTS(1), run - 1));
+    }
+    close_model(&model);
+    tn_registry_destroy(registry);
+}
+END_TEST
+
+TN_SUITE(a_custom_operator_may_mutate_several_arguments,
+         a_convolutional_network_becomes_fused_convolutions,
          a_dynamic_transformer_is_fused_and_copies_nothing,
          a_decoder_updates_its_caches_in_place_and_shares_their_heads, bfloat16_stays_close,
          a_pass_whose_target_is_not_registered_is_skipped,

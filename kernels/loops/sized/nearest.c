@@ -5,7 +5,8 @@
 #include "runtime/simd/bytes.h"
 
 /* Whether the instruction set can shuffle these lanes by picks that are not constants. */
-#if defined(TN_TARGET_baseline) || defined(__clang__) || (ELEM_BYTES == 1 && VECTOR_BYTES == 64)
+#if defined(TN_TARGET_baseline) || defined(__clang__) ||                                           \
+    (VECTOR_BYTES > 16 && ELEM_BYTES * VECTOR_BYTES <= 64)
 #define SHUFFLES false
 #else
 #define SHUFFLES true

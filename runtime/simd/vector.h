@@ -46,14 +46,16 @@
 #endif
 
 /* Before a loop of a constant, small count, so that arrays of vectors stay in registers. */
-#ifdef __clang__
+#if defined(TN_SANITIZED)
+#define TN_ALWAYS_UNROLL
+#elif defined(__clang__)
 #define TN_ALWAYS_UNROLL _Pragma("unroll")
 #else
 #define TN_ALWAYS_UNROLL _Pragma("GCC unroll 64")
 #endif
 
 /* The same, unless size matters more. */
-#if defined(__OPTIMIZE_SIZE__) || defined(TN_SANITIZED)
+#ifdef __OPTIMIZE_SIZE__
 #define TN_UNROLL
 #else
 #define TN_UNROLL TN_ALWAYS_UNROLL

@@ -31,7 +31,7 @@ conformance: $(PYTHON_TOOLS) ## hold every operator to PyTorch; ARGS="add 'log*'
 record-cases: $(PYTHON_TOOLS) ## rebuild the conformance cases that `make check` replays
 	@$(RUN_MODULE) conformance.subset
 
-check-python: $(PYTHON_TOOLS) ## test the Python binding
+check-python: $(VENV) all ## test the Python binding and the examples in the docs
 	@$(RUN_MODULE) pytest --quiet tests/python $(ARGS)
 
 check-models: $(PYTHON_TOOLS) ## export real models and compare Tenon's answers with PyTorch's

@@ -12,6 +12,7 @@
 #include "interpreter/passes/operators.h"
 #include "interpreter/passes/optimise.h"
 
+typedef struct TnLane TnLane;
 typedef struct TnNode TnNode;
 typedef struct TnPacked TnPacked;
 typedef struct TnVar TnVar;
@@ -27,12 +28,11 @@ typedef struct TnHeld {
 /* A piece of the arena. */
 typedef struct TnBuffer {
     size_t size;
-    size_t offset;
+    const TnLane *lane;
     uint32_t last; /* the last node to need it */
-    bool is_placed;
+    bool dynamic;
     bool is_input;
     bool is_state;
-    struct TnBuffer *next;
 } TnBuffer;
 
 struct TnVar {

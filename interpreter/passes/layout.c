@@ -17,7 +17,7 @@ enum { DEEPEST_VIEW = 32 };
 static TnBuffer *new_buffer(TnGraph *graph, const TnVar *var) {
     TnBuffer *buffer = tn_slab_take(graph->ctx, &graph->slab, 1, sizeof *buffer);
     if (buffer)
-        buffer->size = tn_nbytes(tn_tensor_of(var));
+        *buffer = (TnBuffer){.size = tn_nbytes(tn_tensor_of(var)), .dynamic = var->dynamic};
     return buffer;
 }
 

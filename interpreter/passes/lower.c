@@ -26,7 +26,7 @@ static TnTensorSpec *lower_tensor(Lowering *lowering, const TnVar *var) {
     } else if (var->moves) {
         spec->storage = TN_STORAGE_VIEW;
     } else {
-        spec->offset = var->buffer->offset + var->offset;
+        spec->offset = tn_buffer_offset(var->buffer) + var->offset;
     }
     return spec;
 }

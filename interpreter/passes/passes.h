@@ -26,6 +26,7 @@ bool tn_lay_out(TnGraph *graph);
 
 /* Gives every buffer a place in the arena. */
 bool tn_plan_memory(TnGraph *graph);
+size_t tn_buffer_offset(const TnBuffer *buffer);
 
 /* Replaces the method's code with the graph's. */
 bool tn_lower_graph(TnGraph *graph);

@@ -1,6 +1,7 @@
 /*
- * Places buffers in the arena. In the order of the nodes, each takes the lowest gap that fits, so
- * a run keeps returning to the same few lines of cache.
+ * Places buffers in the arena. The arena is a few lanes, each holding one buffer at a time, so a
+ * run keeps returning to the same lines of cache. A buffer sits in the middle of its lane: kernels
+ * give each of two threads a half, and each core then writes only lines that it already owns.
  */
 #include "interpreter/passes/passes.h"
 
@@ -28,75 +29,92 @@ static void find_lifetimes(TnGraph *graph) {
         keep_until(graph->results[i], UINT32_MAX);
 }
 
-/* Beyond this many buffers at once, their space is given up, so that planning stays linear. */
-enum { MOST_LIVE = 1024 };
+struct TnLane {
+    size_t size;
+    size_t offset;
+    uint32_t last; /* the last node to need its present buffer */
+    TnLane *next;
+};
 
-typedef struct Planner {
-    TnGraph *graph;
-    TnBuffer *live; /* in order of offset */
-    size_t floor;   /* where the buffers that live for ever end */
-} Planner;
+enum {
+    /* A buffer that is this much smaller than a lane would keep it from those that need it. */
+    MOST_SLACK = 16,
+    /* Only the newest lanes are tried, so that planning stays linear. */
+    MOST_TRIED = 1024
+};
 
-static size_t end_of(const TnBuffer *buffer) {
-    return tn_saturating_align(tn_saturating_add(buffer->offset, buffer->size), TN_ALIGNMENT);
+/* The smallest lane that fits is best, and failing that, the largest. */
+static bool is_better(const TnLane *lane, const TnLane *best, size_t size) {
+    if (!best)
+        return true;
+    return best->size < size ? lane->size > best->size
+                             : lane->size >= size && lane->size < best->size;
 }
 
-static void place(Planner *planner, TnBuffer *buffer) {
-    if (!buffer || buffer->is_placed)
-        return;
-    TnBuffer **link = &planner->live;
-    for (buffer->offset = planner->floor; *link && (*link)->offset < end_of(buffer);
-         link = &(*link)->next)
-        buffer->offset = end_of(*link);
-    buffer->is_placed = true;
-    buffer->next = *link;
-    *link = buffer;
-    if (end_of(buffer) > planner->graph->arena_size)
-        planner->graph->arena_size = end_of(buffer);
+static TnLane *find_free_lane(TnLane *lanes, size_t size, uint32_t order) {
+    TnLane *best = NULL;
+    int tried = 0;
+    for (TnLane *lane = lanes; lane && tried++ < MOST_TRIED; lane = lane->next)
+        if (lane->last < order && lane->size / MOST_SLACK <= size && is_better(lane, best, size))
+            best = lane;
+    return best;
 }
 
-static void raise_floor(Planner *planner) {
-    planner->live = NULL;
-    planner->floor = planner->graph->arena_size;
-}
-
-static void place_for_ever(Planner *planner, TnBuffer *buffer) {
-    if (!buffer)
-        return;
-    place(planner, buffer);
-    raise_floor(planner);
-}
-
-static void retire(Planner *planner, uint32_t order) {
-    int kept = 0;
-    for (TnBuffer **link = &planner->live; *link;) {
-        if ((*link)->last < order) {
-            *link = (*link)->next;
-        } else {
-            link = &(*link)->next;
-            kept++;
-        }
+/* For a buffer that node number `order` is the first to need. */
+static bool choose_lane(TnGraph *graph, TnLane **lanes, TnBuffer *buffer, uint32_t order) {
+    if (!buffer || buffer->lane)
+        return true;
+    size_t size = tn_saturating_align(buffer->size, TN_ALIGNMENT);
+    TnLane *lane = find_free_lane(*lanes, size, order);
+    if (!lane) {
+        lane = tn_slab_copy(graph->ctx, &graph->slab, &(TnLane){.next = *lanes}, 1, sizeof *lane);
+        TN_TRY(lane);
+        *lanes = lane;
     }
-    if (kept > MOST_LIVE)
-        raise_floor(planner);
+    lane->size = size > lane->size ? size : lane->size;
+    lane->last = buffer->last;
+    buffer->lane = lane;
+    return true;
 }
 
-/* States come first, so that a reset clears one range. Inputs are never overwritten by chance. */
+/* Nothing else ever uses the lane of an input or a state. */
+static bool reserve_lane(TnGraph *graph, TnLane **lanes, TnBuffer *buffer) {
+    if (buffer)
+        buffer->last = UINT32_MAX;
+    return choose_lane(graph, lanes, buffer, 0);
+}
+
+static void append_lanes(TnGraph *graph, TnLane *lanes) {
+    for (TnLane *lane = lanes; lane; lane = lane->next) {
+        lane->offset = graph->arena_size;
+        graph->arena_size = tn_saturating_add(graph->arena_size, lane->size);
+    }
+}
+
+size_t tn_buffer_offset(const TnBuffer *buffer) {
+    /* Only the start of a dynamic buffer is sure to be used. */
+    size_t margin = buffer->dynamic ? 0 : (buffer->lane->size - buffer->size) / 2;
+    return buffer->lane->offset + margin / TN_ALIGNMENT * TN_ALIGNMENT;
+}
+
+/* States come first, so that a reset clears one range. */
 bool tn_plan_memory(TnGraph *graph) {
     find_lifetimes(graph);
-    Planner planner = {graph, NULL, 0};
+    TnLane *lanes = NULL;
     for (const TnState *state = graph->states; state; state = state->next)
-        place_for_ever(&planner, state->initial->buffer);
-    graph->state_size = planner.floor;
+        TN_TRY(reserve_lane(graph, &lanes, state->initial->buffer));
+    append_lanes(graph, lanes);
+    graph->state_size = graph->arena_size;
+
+    lanes = NULL;
     for (uint32_t i = 0; i < graph->method->code.inputs.count; i++)
-        place_for_ever(&planner, graph->inputs[i]->buffer);
+        TN_TRY(reserve_lane(graph, &lanes, graph->inputs[i]->buffer));
     TN_FOR_EACH_NODE(node, graph) {
-        retire(&planner, node->order);
-        for (uint32_t i = 0; i < node->out_count; i++) {
-            place(&planner, node->outs[i]->buffer);
-            place(&planner, node->outs[i]->spare);
-        }
+        for (uint32_t i = 0; i < node->out_count; i++)
+            TN_TRY(choose_lane(graph, &lanes, node->outs[i]->buffer, node->order) &&
+                   choose_lane(graph, &lanes, node->outs[i]->spare, node->order));
     }
+    append_lanes(graph, lanes);
     TnBudget budget = {graph->program->options.memory_limit, 0};
     return tn_budget_allows(graph->ctx, &budget, graph->arena_size);
 }

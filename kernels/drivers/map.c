@@ -112,15 +112,15 @@ static void run_block(const Job *job, const Route *route, const TnTile *tiles, i
         tn_copy_tile(job->isa, tn_tile_at(tiles[0], row, col), work.tiles[0], rows, cols);
 }
 
-__attribute__((noinline)) static void run_staged(const Job *job, Route *route, const TnTile *tiles,
+__attribute__((noinline)) static void run_staged(const Job *job, Route route, const TnTile *tiles,
                                                  int64_t rows, int64_t cols) {
     _Alignas(TN_ALIGNMENT) char stage[STAGE_BYTES];
     size_t share =
-        STAGE_BYTES / (size_t)__builtin_popcount(route->staged) / TN_ALIGNMENT * TN_ALIGNMENT;
+        STAGE_BYTES / (size_t)__builtin_popcount(route.staged) / TN_ALIGNMENT * TN_ALIGNMENT;
     bool transposes = false, repeats = false;
     for (int i = 0, used = 0; i < job->count; i++) {
-        if (route->staged >> i & 1) {
-            route->stages[i] = stage + share * (size_t)used++;
+        if (route.staged >> i & 1) {
+            route.stages[i] = stage + share * (size_t)used++;
             transposes |= tn_is_transposed(tiles[i]);
             repeats |= tiles[i].row_stride == 0;
         }
@@ -128,24 +128,25 @@ __attribute__((noinline)) static void run_staged(const Job *job, Route *route, c
     int64_t limit = tn_min((int64_t)(share / tn_dtype_size(job->map->dtype)), 2 * TN_BLOCK);
     int64_t block_rows, block_cols;
     tn_block_shape(rows, cols, transposes, limit / 16 * 16, &block_rows, &block_cols);
-    if (route->joins_rows && block_rows > SHORT_ROW)
+    route.joins_rows &= block_cols == cols;
+    if (route.joins_rows && block_rows > SHORT_ROW)
         block_rows -= block_rows % SHORT_ROW; /* so that blocks start on whole vectors */
     /* Going down a column of blocks, a repeated row is staged once. */
     int64_t band = repeats ? block_cols : cols;
     bool goes_in_order = rows == 1 || block_cols == cols || (block_rows == 1 && !repeats);
     if (!goes_in_order)
-        route->stream = NULL;
+        route.stream = NULL;
     for (int64_t start = 0; start < cols; start += band)
         for (int64_t row = 0; row < rows; row += block_rows)
             for (int64_t col = start; col < tn_min(start + band, cols); col += block_cols)
-                run_block(job, route, tiles, row, col, tn_min(block_rows, rows - row),
+                run_block(job, &route, tiles, row, col, tn_min(block_rows, rows - row),
                           tn_min(block_cols, cols - col));
 }
 
-static void run_route(const Job *job, Route *route, const TnTile *tiles, int64_t rows,
+static void run_route(const Job *job, const Route *route, const TnTile *tiles, int64_t rows,
                       int64_t cols) {
     if (route->staged)
-        run_staged(job, route, tiles, rows, cols);
+        run_staged(job, *route, tiles, rows, cols);
     else
         run_block(job, route, tiles, 0, 0, rows, cols);
 }

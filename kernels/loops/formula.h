@@ -222,13 +222,12 @@ TN_INLINE void map_plain_rows(const TnMapWork *work, Vec formula(Vec, Vec), int 
 
 /* For the operators that broadcast biases and scales over many short rows. */
 TN_INLINE void map_arithmetic(const TnMapWork *work, Vec formula(Vec, Vec)) {
-    const TnTile *inputs = work->tiles + 1;
-    if (IS_BASELINE || !ELEM_IS_FLOAT32 || inputs->dtype != TN_FLOAT32 ||
-        inputs[0].col_stride + inputs[1].col_stride == 0)
+    if (IS_BASELINE || !ELEM_IS_FLOAT32 || work->tiles[0].dtype != TN_FLOAT32 ||
+        work->tiles[1].col_stride + work->tiles[2].col_stride == 0)
         map_binary(work, formula);
-    else if (inputs[0].col_stride == 0)
+    else if (work->tiles[1].col_stride == 0)
         map_plain_rows(work, formula, 0);
-    else if (inputs[1].col_stride == 0)
+    else if (work->tiles[2].col_stride == 0)
         map_plain_rows(work, formula, 1);
     else
         map_plain_rows(work, formula, -1);

@@ -10,14 +10,14 @@
 /* Each operation's loop, and how many values it takes. */
 #define OPERATIONS(X)                                                                              \
     X(NEG, map_neg, 1)                                                                             \
-    X(ABS, map_abs, 1) X(RECIPROCAL, map_reciprocal, 1) X(SQRT, map_sqrt, 1)                       \
-        X(RSQRT, map_rsqrt, 1) X(CUBE, map_cube, 1) X(EXP, map_exp, 1) X(LOG, map_log, 1)          \
-            X(SIN, map_sin, 1) X(COS, map_cos, 1) X(TANH, map_tanh, 1) X(ERF, map_erf, 1)          \
-                X(SIGMOID, map_sigmoid, 1) X(SILU, map_silu, 1) X(GELU, map_gelu, 1)               \
-                    X(GELU_TANH, map_gelu_tanh, 1) X(ADD, map_add, 2) X(SUB, map_sub, 2)           \
-                        X(MUL, map_mul, 2) X(DIV, map_div, 2) X(MAXIMUM, map_maximum, 2)           \
-                            X(MINIMUM, map_minimum, 2) X(LEAKY_RELU, map_leaky_relu, 2)            \
-                                X(CLAMP, map_clamp, 3)
+    X(ABS, map_abs, 1)                                                                             \
+    X(RECIPROCAL, map_reciprocal, 1) X(SQRT, map_sqrt, 1) X(RSQRT, map_rsqrt, 1)                   \
+        X(CUBE, map_cube, 1) X(EXP, map_exp, 1) X(LOG, map_log, 1) X(SIN, map_sin, 1)              \
+            X(COS, map_cos, 1) X(TANH, map_tanh, 1) X(ERF, map_erf, 1) X(SIGMOID, map_sigmoid, 1)  \
+                X(SILU, map_silu, 1) X(GELU, map_gelu, 1) X(GELU_TANH, map_gelu_tanh, 1)           \
+                    X(ADD, map_add, 2) X(SUB, map_sub, 2) X(MUL, map_mul, 2) X(DIV, map_div, 2)    \
+                        X(MAXIMUM, map_maximum, 2) X(MINIMUM, map_minimum, 2)                      \
+                            X(LEAKY_RELU, map_leaky_relu, 2) X(CLAMP, map_clamp, 3)
 
 #define DECLARE_LOOPS(NAME, loop, arity) TN_FLOAT_LOOPS(TnMapLoop, loop);
 #define OPERATION_ROW(NAME, loop, arity) [TN_CHAIN_##NAME] = {&loop##_loops, arity},
@@ -129,20 +129,21 @@ static void bind_step(Step *bound, const Chain *chain, const int64_t *step, cons
 
 /* Going backwards, a result takes a slot at its last use and frees it where it is made. */
 static void assign_slots(Chain *chain) {
-    uint32_t taken = 0, placed = 0;
+    uint32_t taken = 0;
+    bool is_placed[TN_CHAIN_MAX_STEPS] = {false};
     chain->slot_count = 1;
     for (int index = chain->step_count - 1; index >= 0; index--) {
         Step *step = &chain->steps[index];
-        if (!(placed >> index & 1))
+        if (!is_placed[index])
             step->slot = (uint8_t)__builtin_ctz(~taken);
         taken &= ~(1U << step->slot);
         chain->slot_count = (int)tn_max(chain->slot_count, step->slot + 1);
         for (int i = 0; i < step->input_count; i++) {
             int source = step->inputs[i] - chain->first_result;
-            if (source >= 0 && !(placed >> source & 1)) {
+            if (source >= 0 && !is_placed[source]) {
                 chain->steps[source].slot = (uint8_t)__builtin_ctz(~taken);
                 taken |= 1U << chain->steps[source].slot;
-                placed |= 1U << source;
+                is_placed[source] = true;
             }
         }
     }

@@ -72,7 +72,9 @@ TN_INLINE Storage storage_of(TnDtype dtype) {
 TN_INLINE size_t stored_size(Storage storage) {
     if (storage == STORED_PLAIN || ELEM_BYTES == 1)
         return ELEM_BYTES;
-    return storage == STORED_BOOLS ? 1 : storage == STORED_NARROW ? 2 : OTHER_NARROW_BYTES;
+    if (storage == STORED_OTHER_NARROW)
+        return OTHER_NARROW_BYTES;
+    return storage == STORED_BOOLS ? 1 : 2;
 }
 
 /* `count` is at most LANES. */

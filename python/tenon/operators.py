@@ -89,7 +89,7 @@ class Operator:
         if not self.has_shape_function:
             result = self._call_unplanned(context, boxes, given, kept)
         else:
-            if any(_needs_shape(given[at]) for at in self._outs):
+            if self._outs and _needs_shape(given[self._outs[0] :]):
                 self._provide_outs(given, self._infer(context, boxes).outs)
                 kept += self._box(boxes, given, self._outs)
             result = self._call(context, boxes)
@@ -183,7 +183,7 @@ class Operator:
 def _needs_shape(out: Any) -> bool:
     """Whether an out was left out, or is an empty torch tensor, which torch would resize."""
     if isinstance(out, (list, tuple)):
-        return any(_needs_shape(item) for item in out)
+        return any(map(_needs_shape, out))
     return out is None or (0 in out.shape and tensors.is_torch(out))
 
 

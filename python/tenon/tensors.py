@@ -4,11 +4,9 @@ torch is never imported here: whoever passes one of its tensors has imported it 
 """
 
 import ctypes
-import math
-import struct
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,14 +15,11 @@ from .context import Context, release_with
 from .library import DTYPE_CODES, DTYPE_NAMES, DYNAMIC_UNBOUND, MAX_RANK, TnList, TnTensor, lib
 
 Array = Any  # a NumPy array or a torch tensor
+Dimensions = tuple[int, ...]
 
 NUMBER_DTYPES = {bool: np.bool_, int: np.int64, float: np.float64, complex: np.complex128}
 
-# Filling a TnTensor in one step is several times quicker than field by field.
-_FILLERS = [
-    struct.Struct(f"Piii?NP{rank}q{8 * (MAX_RANK - rank)}x{rank}q").pack_into
-    for rank in range(MAX_RANK + 1)
-]
+LAYOUTS_REMEMBERED = 1024
 
 
 class ConversionError(Exception):
@@ -73,15 +68,15 @@ def _describe_number(value: Any, written: bool) -> TnTensor:
 
 
 def _describe_numpy(array: Array, written: bool) -> TnTensor:
-    code, size, flags = dtype_code(array.dtype), array.itemsize, array.flags
+    flags = array.flags
     if written and not flags.writeable:
         raise ConversionError("expected a writable array, found a read-only one")
-    if not (flags.aligned and array.dtype.isnative) or math.gcd(size, *array.strides) != size:
+    layout = _numpy_layout(array.dtype, array.shape, array.strides)
+    if layout is None or not flags.aligned:
         if written:
             raise ConversionError("expected an aligned array in the machine's byte order")
-        array = np.array(array, array.dtype.newbyteorder("="), order="C")
-    strides = [step // size for step in array.strides]
-    return _fill(array, array.ctypes.data, code, array.shape, strides)
+        return _describe_numpy(np.array(array, array.dtype.newbyteorder("="), order="C"), written)
+    return _place(layout, array, array.ctypes.data)
 
 
 def _describe_torch(tensor: Array, written: bool) -> TnTensor:
@@ -92,18 +87,30 @@ def _describe_torch(tensor: Array, written: bool) -> TnTensor:
         if written:
             raise ConversionError("expected a tensor without a pending conjugation or negation")
         tensor = tensor.resolve_conj().resolve_neg()
-    return _fill(tensor, tensor.data_ptr(), dtype_code(tensor.dtype), tensor.shape, tensor.stride())
+    return _place(_layout(tensor.dtype, tensor.shape, tensor.stride()), tensor, tensor.data_ptr())
 
 
-def _fill(
-    owner: Array, data: int, code: int, sizes: Sequence[int], strides: Sequence[int]
-) -> TnTensor:
-    rank = len(sizes)
-    if rank > MAX_RANK:
-        raise ConversionError(f"expected at most {MAX_RANK} dimensions, found {rank}")
-    tensor = TnTensor()
-    _FILLERS[rank](tensor, 0, data, code, rank, 0, False, 0, 0, *sizes, *strides)
-    tensor.owner = owner
+@lru_cache(maxsize=LAYOUTS_REMEMBERED)
+def _layout(dtype: Any, sizes: Dimensions, strides: Dimensions) -> bytes:
+    """A TnTensor that lacks only its data. Copying one is far quicker than filling one."""
+    if len(sizes) > MAX_RANK:
+        raise ConversionError(f"expected at most {MAX_RANK} dimensions, found {len(sizes)}")
+    fields = {"sizes": tuple(sizes), "strides": strides}
+    return bytes(TnTensor(dtype=dtype_code(dtype), rank=len(sizes), **fields))
+
+
+@lru_cache(maxsize=LAYOUTS_REMEMBERED)
+def _numpy_layout(dtype: Any, sizes: Dimensions, steps: Dimensions) -> bytes | None:
+    """None if C cannot read such an array in place. `steps` are in bytes."""
+    dtype_code(dtype)
+    if not dtype.isnative or any(step % dtype.itemsize for step in steps):
+        return None
+    return _layout(dtype, sizes, tuple(step // dtype.itemsize for step in steps))
+
+
+def _place(layout: bytes, owner: Array, data: int) -> TnTensor:
+    tensor = TnTensor.from_buffer_copy(layout)
+    tensor.data, tensor.owner = data, owner
     return tensor
 
 
@@ -137,6 +144,8 @@ def growable(context: Context, code: int) -> TnTensor:
 
 
 def copy_into(context: Context, array: Array, tensor: TnTensor) -> Array:
-    to = describe(array, written=True)
-    context.check(lib.tn_tensor_copy(context.address, ctypes.byref(to), ctypes.byref(tensor)))
+    to = describe(array, True)
+    context.check(
+        lib.tn_tensor_copy(context.address, ctypes.addressof(to), ctypes.addressof(tensor))
+    )
     return array

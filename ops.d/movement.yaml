@@ -432,9 +432,16 @@
     - dtypes: floating
       kernel_name: tn_embedding_dense_backward_kernel
 
+- func: aten::_embedding_bag.out(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
+  shape: tn_embedding_bag_shape
+  arg_dtypes: {indices: [int32, int64], offsets: [int32, int64], out1: [int32, int64], out2: [int32, int64], out3: [int32, int64]}
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_embedding_bag_kernel
+
 - func: aten::gather.out(Tensor self, int dim, Tensor index, *, bool sparse_grad=False, Tensor(a!) out) -> Tensor(a!)
   shape: tn_gather_shape
-  arg_dtypes: {index: [int32, int64]}
+  arg_dtypes: {index: [all]}
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_gather_kernel
@@ -463,7 +470,7 @@
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_index_put_kernel
-      takes: [strided, aliased]
+      takes: [strided, mixed, aliased]
 
 - func: aten::index_put_(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor(a!)
   shape: tn_index_put_shape
@@ -471,11 +478,11 @@
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_index_put_in_place_kernel
-      takes: [strided, aliased]
+      takes: [strided, mixed, aliased]
 
 - func: aten::scatter.src_out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_src_shape
-  arg_dtypes: {index: [int32, int64]}
+  arg_dtypes: {index: [all]}
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_scatter_src_kernel
@@ -483,7 +490,7 @@
 
 - func: aten::scatter.value_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_value_shape
-  arg_dtypes: {index: [int32, int64]}
+  arg_dtypes: {index: [all]}
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_scatter_value_kernel
@@ -491,7 +498,7 @@
 
 - func: aten::scatter_add.out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_add_shape
-  arg_dtypes: {index: [int32, int64]}
+  arg_dtypes: {index: [all]}
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_scatter_add_kernel
@@ -499,7 +506,7 @@
 
 - func: aten::scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_reduce_shape
-  arg_dtypes: {index: [int32, int64]}
+  arg_dtypes: {index: [all]}
   kernels:
     - dtypes: all
       kernel_name: tn_scatter_reduce_kernel

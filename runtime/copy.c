@@ -3,18 +3,28 @@
 #include "runtime/walk.h"
 #include "tenon/broadcast.h"
 
+/* Elements that are never worth a second thread. In one run, they need no walk either. */
+enum { SMALL_COPY = 4096 };
+
 static void copy_tiles(void *isa, const TnTile *tiles, int64_t rows, int64_t cols, int worker) {
     (void)worker;
-    tn_copy_tile(*(const TnIsa *)isa, tiles[0], tiles[1], rows, cols);
+    tn_convert_tile(*(const TnIsa *)isa, &tiles[0], &tiles[1], rows, cols);
 }
 
 void tn_copy(const TnKernelContext *ctx, const TnTensor *to, const TnTensor *from) {
-    if (to->dtype == from->dtype && tn_same_elements(to, from))
+    if (to->dtype == from->dtype && to->data == from->data && tn_same_elements(to, from))
         return;
+    size_t moved = tn_dtype_size(to->dtype) + tn_dtype_size(from->dtype);
+    int64_t numel = tn_numel(to), from_numel = tn_numel(from);
+    if (numel > 0 && numel < SMALL_COPY && tn_is_contiguous(to) &&
+        (from_numel == 1 || (from_numel == numel && tn_is_contiguous(from)))) {
+        tn_convert_tile(ctx->isa, &(TnTile){to->data, to->dtype, 1, 0},
+                        &(TnTile){from->data, from->dtype, from_numel == numel, 0}, 1, numel);
+        return;
+    }
     TnWalk walk;
     TnIsa isa = ctx->isa;
     tn_walk_init(&walk, (const TnTensor *[]){to, from}, 2);
-    size_t moved = tn_dtype_size(to->dtype) + tn_dtype_size(from->dtype);
     tn_walk_run(ctx, &walk, (int64_t)(TN_GRAIN_BYTES / moved), copy_tiles, &isa);
 }
 

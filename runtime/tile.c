@@ -54,40 +54,52 @@ void tn_block_shape(int64_t rows, int64_t cols, bool transposes, int64_t limit, 
     *block_rows = limit / *block_cols / least_rows * least_rows;
 }
 
+TnBlocks tn_blocks(int64_t rows, int64_t cols, bool transposes, int64_t limit) {
+    TnBlocks blocks = {.tile_rows = rows, .tile_cols = cols};
+    tn_block_shape(rows, cols, transposes, limit, &blocks.block_rows, &blocks.block_cols);
+    return blocks;
+}
+
+bool tn_next_block(TnBlocks *blocks) {
+    blocks->col += blocks->cols;
+    if (blocks->col == blocks->tile_cols) {
+        blocks->row += blocks->rows;
+        blocks->col = 0;
+    }
+    blocks->rows = tn_min(blocks->block_rows, blocks->tile_rows - blocks->row);
+    blocks->cols = tn_min(blocks->block_cols, blocks->tile_cols - blocks->col);
+    return blocks->rows > 0;
+}
+
 static bool is_dense(TnTile tile, int64_t rows, int64_t cols) {
     return tile.col_stride == 1 && (rows == 1 || tile.row_stride == cols);
 }
 
-static void move(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
-    TN_PICK_SIZED(move_loops, isa, tn_dtype_size(to.dtype))(&to, &from, rows, cols);
+static void move(TnIsa isa, const TnTile *to, const TnTile *from, int64_t rows, int64_t cols) {
+    TN_PICK_SIZED(move_loops, isa, tn_dtype_size(to->dtype))(to, from, rows, cols);
 }
 
 /* Gathers, casts and scatters, a block at a time. */
 __attribute__((noinline)) static void cast_strided(TnIsa isa, TnTile to, TnTile from, int64_t rows,
                                                    int64_t cols) {
     TnBlock gathered, converted;
-    int64_t block_rows, block_cols;
-    tn_block_shape(rows, cols, tn_is_transposed(to) || tn_is_transposed(from), TN_BLOCK,
-                   &block_rows, &block_cols);
-    for (int64_t row = 0; row < rows; row += block_rows) {
-        for (int64_t col = 0; col < cols; col += block_cols) {
-            int64_t height = tn_min(block_rows, rows - row), width = tn_min(block_cols, cols - col);
-            TnTile source = tn_tile_at(from, row, col), target = tn_tile_at(to, row, col);
-            bool gathers = !is_dense(source, height, width),
-                 scatters = !is_dense(target, height, width);
-            if (gathers)
-                move(isa, tn_dense_tile(&gathered, from.dtype, width), source, height, width);
-            tn_cast(isa, scatters ? converted.bytes : target.data, to.dtype,
-                    gathers ? gathered.bytes : source.data, from.dtype, height * width);
-            if (scatters)
-                move(isa, target, tn_dense_tile(&converted, to.dtype, width), height, width);
-        }
+    bool transposes = tn_is_transposed(to) || tn_is_transposed(from);
+    for (TnBlocks at = tn_blocks(rows, cols, transposes, TN_BLOCK); tn_next_block(&at);) {
+        TnTile source = tn_tile_at(from, at.row, at.col), target = tn_tile_at(to, at.row, at.col);
+        bool gathers = !is_dense(source, at.rows, at.cols);
+        bool scatters = !is_dense(target, at.rows, at.cols);
+        if (gathers)
+            move(isa, &(TnTile){gathered.bytes, from.dtype, 1, at.cols}, &source, at.rows, at.cols);
+        tn_cast(isa, scatters ? converted.bytes : target.data, to.dtype,
+                gathers ? gathered.bytes : source.data, from.dtype, at.rows * at.cols);
+        if (scatters)
+            move(isa, &target, &(TnTile){converted.bytes, to.dtype, 1, at.cols}, at.rows, at.cols);
     }
 }
 
 static void copy_real(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
     if (to.dtype == from.dtype) {
-        move(isa, to, from, rows, cols);
+        move(isa, &to, &from, rows, cols);
     } else if (to.col_stride == 1 && from.col_stride == 1 && (rows == 1 || cols >= LONG_ROW)) {
         for (int64_t row = 0; row < rows; row++)
             tn_cast(isa, tn_tile_at(to, row, 0).data, to.dtype, tn_tile_at(from, row, 0).data,
@@ -118,8 +130,11 @@ static void complex_to_bool(TnTile to, TnTile from, int64_t rows, int64_t cols) 
 }
 
 static void copy_complex(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
+    bool aligned = ((uintptr_t)to.data | (uintptr_t)from.data) % sizeof(uint64_t) == 0;
     if (to.dtype == TN_BOOL) {
         complex_to_bool(to, from, rows, cols);
+    } else if (to.dtype == TN_COMPLEX64 && from.dtype == TN_COMPLEX64 && aligned) {
+        move(isa, &to, &from, rows, cols);
     } else if (tn_is_complex(to.dtype) && tn_is_complex(from.dtype) && to.col_stride == 1 &&
                from.col_stride == 1) {
         to = tn_tile_part(to, 0);
@@ -135,6 +150,12 @@ static void copy_complex(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_
 void tn_copy_tile(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
     if (rows == 0 || cols == 0)
         return;
+    if (to.dtype == from.dtype && !tn_is_complex(to.dtype)) {
+        move(isa, &to, &from, rows, cols);
+        return;
+    }
+    if (cols == 1)
+        to.col_stride = to.row_stride, from.col_stride = from.row_stride;
     if (to.row_stride == cols * to.col_stride && from.row_stride == cols * from.col_stride) {
         cols *= rows;
         rows = 1;
@@ -143,4 +164,24 @@ void tn_copy_tile(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols)
         copy_complex(isa, to, from, rows, cols);
     else
         copy_real(isa, to, from, rows, cols);
+}
+
+__attribute__((noinline)) static void copy_through_float32(TnIsa isa, TnTile to, TnTile from,
+                                                           int64_t rows, int64_t cols) {
+    float floats[TN_BLOCK];
+    for (TnBlocks at = tn_blocks(rows, cols, tn_is_transposed(from), TN_BLOCK);
+         tn_next_block(&at);) {
+        TnTile between = tn_dense_tile(floats, TN_FLOAT32, at.cols);
+        tn_copy_tile(isa, between, tn_tile_at(from, at.row, at.col), at.rows, at.cols);
+        tn_copy_tile(isa, tn_tile_at(to, at.row, at.col), between, at.rows, at.cols);
+    }
+}
+
+void tn_convert_tile(TnIsa isa, const TnTile *to, const TnTile *from, int64_t rows, int64_t cols) {
+    if (to->dtype == from->dtype && !tn_is_complex(to->dtype))
+        move(isa, to, from, rows, cols);
+    else if (tn_is_half(to->dtype) && tn_real_dtype(from->dtype) == TN_FLOAT64)
+        copy_through_float32(isa, *to, *from, rows, cols);
+    else
+        tn_copy_tile(isa, *to, *from, rows, cols);
 }

@@ -44,12 +44,27 @@ static inline TnTile tn_transposed_tile(TnTile tile) {
 void tn_cast(TnIsa isa, void *to, TnDtype to_dtype, const void *from, TnDtype from_dtype,
              int64_t count);
 
-/* Copies between any dtypes and strides. The two must not overlap. */
+/* Copies between any dtypes and strides, rounding once. The two must not overlap. */
 void tn_copy_tile(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols);
+
+/*
+ * The same for a tile that is not empty, with the bits of PyTorch's casts, which take float64 to a
+ * half by way of float32.
+ */
+void tn_convert_tile(TnIsa isa, const TnTile *to, const TnTile *from, int64_t rows, int64_t cols);
 
 /* Chooses blocks of at most `limit` elements that keep both rows and columns in cache lines. */
 void tn_block_shape(int64_t rows, int64_t cols, bool transposes, int64_t limit, int64_t *block_rows,
                     int64_t *block_cols);
+
+/* Steps through such blocks of a tile that is not empty: call tn_next_block() before each. */
+typedef struct TnBlocks {
+    int64_t row, col, rows, cols; /* the current block */
+    int64_t tile_rows, tile_cols, block_rows, block_cols;
+} TnBlocks;
+
+TnBlocks tn_blocks(int64_t rows, int64_t cols, bool transposes, int64_t limit);
+bool tn_next_block(TnBlocks *blocks);
 
 /* Whether a tile's elements lie closer together down its columns than along its rows. */
 static inline bool tn_is_transposed(TnTile tile) {

@@ -7,6 +7,8 @@
 /* Threads split the two inner dimensions at multiples of this, to keep vectors whole. */
 enum { SPLIT_UNIT = 16 };
 
+enum { SMALL_TILE = 64 };
+
 static int64_t broadcast_stride(const TnTensor *tensor, int dim, int rank) {
     dim -= rank - tensor->rank;
     return dim >= 0 && tensor->sizes[dim] != 1 ? tensor->strides[dim] : 0;
@@ -35,7 +37,7 @@ static void move_to_rows(int64_t *values, int dim) {
 }
 
 /* If an operand is dense along another dimension than the columns, tiles should span that one. */
-static int best_row_dim(const TnWalk *walk) {
+static int dense_dim(const TnWalk *walk) {
     for (int i = 1; i < walk->count; i++) {
         const int64_t *strides = walk->operands[i].strides;
         for (int dim = 1; dim < walk->rank && tn_abs(strides[0]) > 1; dim++)
@@ -43,6 +45,15 @@ static int best_row_dim(const TnWalk *walk) {
                 return dim;
     }
     return 1;
+}
+
+/* But a tile too small to pay for its call is better off with a longer dimension nearby. */
+static int best_row_dim(const TnWalk *walk) {
+    int best = dense_dim(walk);
+    for (int dim = 1; dim < walk->rank && dim < 4; dim++)
+        if (walk->sizes[0] * walk->sizes[best] < SMALL_TILE && walk->sizes[dim] > walk->sizes[best])
+            best = dim;
+    return best;
 }
 
 void tn_walk_init_ordered(TnWalk *walk, const TnTensor *const *tensors, int count,

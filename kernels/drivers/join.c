@@ -29,9 +29,10 @@ typedef struct Group {
     Band bands[MAX_BANDS];
 } Group;
 
-static void transfer(const Group *group, TnTile whole, TnTile part, int64_t rows, int64_t cols) {
-    tn_copy_tile(group->ctx->isa, group->joins ? whole : part, group->joins ? part : whole, rows,
-                 cols);
+static inline void transfer(const Group *group, TnTile whole, TnTile part, int64_t rows,
+                            int64_t cols) {
+    tn_convert_tile(group->ctx->isa, group->joins ? &whole : &part, group->joins ? &part : &whole,
+                    rows, cols);
 }
 
 static void copy_bands(const Group *group, int64_t row, int64_t rows, int64_t begin, int64_t end) {

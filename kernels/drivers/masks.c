@@ -56,15 +56,11 @@ static void tally_tile(void *argument, const TnTile *tiles, int64_t rows, int64_
         return;
     }
     uint8_t flags[4 * TN_BLOCK];
-    int64_t block_rows, block_cols, total = 0;
-    tn_block_shape(rows, cols, false, sizeof flags, &block_rows, &block_cols);
-    for (int64_t row = 0; row < rows; row += block_rows) {
-        for (int64_t col = 0; col < cols; col += block_cols) {
-            int64_t height = tn_min(block_rows, rows - row), width = tn_min(block_cols, cols - col);
-            tn_copy_tile(tally->isa, tn_dense_tile(flags, TN_BOOL, width),
-                         tn_tile_at(*tiles, row, col), height, width);
-            total += count_bytes(flags, height * width);
-        }
+    int64_t total = 0;
+    for (TnBlocks at = tn_blocks(rows, cols, false, sizeof flags); tn_next_block(&at);) {
+        tn_copy_tile(tally->isa, tn_dense_tile(flags, TN_BOOL, at.cols),
+                     tn_tile_at(*tiles, at.row, at.col), at.rows, at.cols);
+        total += count_bytes(flags, at.rows * at.cols);
     }
     tally->counts[worker] += total;
 }

@@ -1,27 +1,34 @@
 /*
- * Padding. Each axis of the out falls into three stretches: border, body and border. A stretch
- * reads the input at an even step, so a stretch of rows by a stretch of columns is a tile to copy.
+ * Padding. Each axis of the out falls into up to three stretches: border, body and border. A
+ * stretch reads the input at an even step, so one stretch of each axis makes a box to copy.
  */
 #include "kernels/drivers/pad.h"
 
 #include "runtime/arithmetic.h"
 #include "runtime/walk.h"
 
-/* Rows are finished in batches of this size, while the first cache still holds them. */
+/* The out is finished in batches of this size, while the first cache still holds them. */
 enum { BATCH_BYTES = 16 * 1024 };
+
+/* Rows up to this long are filled whole, which costs less than filling their borders. */
+enum { SHORT_ROW_BYTES = 256 };
+
+/* The innermost axes. */
+enum { COLS, ROWS, PLANES, BOX_RANK };
 
 typedef struct Axis {
     int64_t size, source_size, before;
     int64_t stride, source_stride;
 } Axis;
 
-/* Axis 0 is the innermost: columns. Axis 1 counts rows. */
 typedef struct Padding {
     TnIsa isa;
     TnPadMode mode;
+    TnDtype dtype;
     int rank;
     bool splits_rows; /* threads share out the rows of all planes, or else the columns */
-    TnTile out, source, constant;
+    char *out, *source;
+    TnElement constant;
     Axis axes[TN_MAX_RANK];
 } Padding;
 
@@ -46,87 +53,114 @@ static Stretch stretch_at(const Axis *axis, TnPadMode mode, int64_t begin, int64
     }
 }
 
-/* A thread's columns: their stretches, widest first so that it is the one that streams. */
-typedef struct Columns {
-    int64_t begin, end, batch_rows;
-    int count;
-    Stretch stretches[3];
-} Columns;
+/* A stretch of each of the innermost axes, at one index of the others. */
+typedef struct Box {
+    char *out, *source; /* at that index */
+    Stretch sides[BOX_RANK];
+} Box;
 
-static Columns plan_columns(const Padding *padding, int64_t begin, int64_t end) {
-    int64_t row_bytes = (end - begin) * (int64_t)tn_dtype_size(padding->out.dtype);
-    Columns columns = {begin, end, .batch_rows = tn_max(BATCH_BYTES / row_bytes, 1)};
-    while (begin < end) {
-        Stretch next = stretch_at(&padding->axes[0], padding->mode, begin, end);
-        Stretch *first = &columns.stretches[0], *place = &columns.stretches[columns.count++];
-        if (next.end - next.begin > first->end - first->begin) {
-            *place = *first;
-            place = first;
-        }
-        *place = next;
-        begin = next.end;
+/* Copies tile by tile, stepping along the box's shortest side. */
+static void copy_box(const Padding *padding, const Box *box, bool is_constant) {
+    int64_t size = (int64_t)tn_dtype_size(padding->dtype);
+    int64_t counts[BOX_RANK], to_strides[BOX_RANK], from_strides[BOX_RANK];
+    char *to = box->out, *from = is_constant ? (char *)&padding->constant : box->source;
+    for (int dim = 0; dim < BOX_RANK; dim++) {
+        const Stretch *side = &box->sides[dim];
+        int64_t source_stride = is_constant ? 0 : padding->axes[dim].source_stride;
+        counts[dim] = side->end - side->begin;
+        to_strides[dim] = padding->axes[dim].stride;
+        from_strides[dim] = side->step * source_stride;
+        to += side->begin * to_strides[dim] * size;
+        from += side->source * source_stride * size;
     }
-    return columns;
+    int inner = COLS, middle = ROWS, outer = PLANES;
+    if (is_constant && to_strides[ROWS] == counts[COLS] * to_strides[COLS]) {
+        counts[COLS] *= counts[ROWS];
+        counts[ROWS] = 1;
+    }
+    if (counts[PLANES] > counts[ROWS])
+        middle = PLANES, outer = ROWS;
+    if (counts[COLS] <= 2 && counts[COLS] < counts[outer])
+        inner = middle, middle = outer, outer = COLS;
+    for (int64_t i = 0; i < counts[outer]; i++)
+        tn_convert_tile(padding->isa,
+                        &(TnTile){to + i * to_strides[outer] * size, padding->dtype,
+                                  to_strides[inner], to_strides[middle]},
+                        &(TnTile){from + i * from_strides[outer] * size, padding->dtype,
+                                  from_strides[inner], from_strides[middle]},
+                        counts[middle], counts[inner]);
 }
 
-static void copy_rows(const Padding *padding, const Columns *columns, TnTile out, TnTile source,
-                      int64_t rows) {
-    for (int64_t row = 0; row < rows; row += columns->batch_rows) {
-        for (int i = 0; i < columns->count; i++) {
-            const Stretch *cols = &columns->stretches[i];
-            TnTile from = padding->constant;
-            if (!cols->is_constant) {
-                from = tn_tile_at(source, row, cols->source);
-                from.col_stride *= cols->step;
-            }
-            tn_copy_tile(padding->isa, tn_tile_at(out, row, cols->begin), from,
-                         tn_min(columns->batch_rows, rows - row), cols->end - cols->begin);
+/* Cuts the box's rows and columns into stretches. */
+static void pad_stretches(const Padding *padding, Box *box, bool is_filled) {
+    const Stretch rows = box->sides[ROWS], cols = box->sides[COLS];
+    Stretch *row = &box->sides[ROWS], *col = &box->sides[COLS];
+    for (int64_t top = rows.begin; top < rows.end; top = row->end) {
+        *row = stretch_at(&padding->axes[ROWS], padding->mode, top, rows.end);
+        for (int64_t left = cols.begin; left < cols.end; left = col->end) {
+            *col = row->is_constant
+                       ? cols
+                       : stretch_at(&padding->axes[COLS], padding->mode, left, cols.end);
+            bool is_constant = row->is_constant || col->is_constant;
+            if (!is_constant || !is_filled)
+                copy_box(padding, box, is_constant);
         }
     }
 }
 
-/* Writes rows [begin, end) of the plane at `index`. */
-static void pad_plane(const Padding *padding, const Columns *columns, const int64_t *index,
-                      int64_t begin, int64_t end) {
-    TnTile out = padding->out, source = padding->source;
-    int64_t size = (int64_t)tn_dtype_size(out.dtype);
-    bool is_constant = false;
-    for (int dim = 2; dim < padding->rank; dim++) {
+static bool is_plain(const Axis *axis) {
+    return axis->before == 0 && axis->size == axis->source_size;
+}
+
+/* Writes part of up to `most_planes` planes, from `index` on, and returns of how many. */
+static int64_t pad_batch(const Padding *padding, const int64_t *index, int64_t most_planes,
+                         int64_t rows, Stretch cols) {
+    int64_t size = (int64_t)tn_dtype_size(padding->dtype);
+    Stretch planes = stretch_at(&padding->axes[PLANES], padding->mode, index[PLANES],
+                                tn_min(index[PLANES] + most_planes, padding->axes[PLANES].size));
+    Box box = {padding->out, padding->source, {cols, {index[ROWS], index[ROWS] + rows}, planes}};
+    bool is_constant = planes.is_constant;
+    for (int dim = BOX_RANK; dim < padding->rank; dim++) {
         const Axis *axis = &padding->axes[dim];
         Stretch here = stretch_at(axis, padding->mode, index[dim], index[dim] + 1);
-        out.data += index[dim] * axis->stride * size;
-        source.data += here.source * axis->source_stride * size;
+        box.out += index[dim] * axis->stride * size;
+        box.source += here.source * axis->source_stride * size;
         is_constant |= here.is_constant;
     }
-    for (Stretch rows; begin < end; begin = rows.end) {
-        rows = stretch_at(&padding->axes[1], padding->mode, begin, end);
-        TnTile from = tn_tile_at(source, rows.source, 0);
-        from.row_stride *= rows.step;
-        if (is_constant || rows.is_constant)
-            tn_copy_tile(padding->isa, tn_tile_at(out, begin, columns->begin), padding->constant,
-                         rows.end - begin, columns->end - columns->begin);
-        else
-            copy_rows(padding, columns, tn_tile_at(out, begin, 0), from, rows.end - begin);
-    }
+    bool fills_first = padding->mode == TN_PAD_CONSTANT && !is_plain(&padding->axes[COLS]) &&
+                       (cols.end - cols.begin) * size <= SHORT_ROW_BYTES;
+    if (is_constant || fills_first)
+        copy_box(padding, &box, true);
+    if (!is_constant)
+        pad_stretches(padding, &box, fills_first);
+    return planes.end - planes.begin;
 }
 
 /* Rows are numbered on through all the planes. */
-static void pad_rows(const Padding *padding, Columns columns, int64_t begin, int64_t end) {
+static void pad_rows(const Padding *padding, Stretch cols, int64_t begin, int64_t end) {
+    const int64_t height = padding->axes[ROWS].size;
+    const int64_t row_bytes = (cols.end - cols.begin) * (int64_t)tn_dtype_size(padding->dtype);
+    const int64_t batch = tn_max(BATCH_BYTES / row_bytes, 4);
     int64_t index[TN_MAX_RANK] = {0}, rest = begin;
-    for (int dim = 1; rest > 0; rest /= padding->axes[dim++].size)
+    for (int dim = ROWS; rest > 0; rest /= padding->axes[dim++].size)
         index[dim] = rest % padding->axes[dim].size;
-    for (int64_t row = index[1]; begin < end; row = 0) {
-        int64_t rows = tn_min(padding->axes[1].size - row, end - begin);
-        pad_plane(padding, &columns, index, row, row + rows);
-        begin += rows;
-        for (int dim = 2; dim < padding->rank && ++index[dim] == padding->axes[dim].size; dim++)
+    while (begin < end) {
+        int64_t room = tn_min(batch, end - begin), rows = tn_min(room, height - index[ROWS]);
+        int64_t planes = pad_batch(padding, index, rows == height ? room / height : 1, rows, cols);
+        begin += rows * planes;
+        index[ROWS] += rows;
+        index[PLANES] += planes - 1;
+        for (int dim = ROWS; dim + 1 < padding->rank && index[dim] == padding->axes[dim].size;
+             dim++) {
             index[dim] = 0;
+            index[dim + 1]++;
+        }
     }
 }
 
 static int64_t count_rows(const Padding *padding) {
     int64_t rows = 1;
-    for (int dim = 1; dim < padding->rank; dim++)
+    for (int dim = ROWS; dim < padding->rank; dim++)
         rows *= padding->axes[dim].size;
     return rows;
 }
@@ -135,13 +169,9 @@ static void pad_share(void *argument, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const Padding *padding = argument;
     if (padding->splits_rows)
-        pad_rows(padding, plan_columns(padding, 0, padding->axes[0].size), begin, end);
+        pad_rows(padding, (Stretch){0, padding->axes[COLS].size}, begin, end);
     else
-        pad_rows(padding, plan_columns(padding, begin, end), 0, count_rows(padding));
-}
-
-static bool is_plain(const Axis *axis) {
-    return axis->before == 0 && axis->size == axis->source_size;
+        pad_rows(padding, (Stretch){begin, end}, 0, count_rows(padding));
 }
 
 /* Adds an axis outside the others, merged with the last if that one has no borders and runs on. */
@@ -177,16 +207,13 @@ void tn_pad(const TnKernelContext *ctx, const TnTensor *out, const TnTensor *sel
                                   mode == TN_PAD_REFLECT ? before[dim] : shift, out->strides[dim],
                                   self->strides[dim]});
     }
-    while (padding.rank < 2)
+    while (padding.rank < BOX_RANK)
         padding.axes[padding.rank++] = (Axis){1, 1, 0, 1, 1};
 
-    TnElement constant;
-    tn_scalar_store(value, out->dtype, &constant);
-    const Axis *cols = &padding.axes[0], *rows = &padding.axes[1];
-    padding.out = (TnTile){out->data, out->dtype, cols->stride, rows->stride};
-    padding.source = (TnTile){self->data, self->dtype, cols->source_stride, rows->source_stride};
-    padding.constant = (TnTile){(char *)&constant, out->dtype, 0, 0};
+    tn_scalar_store(value, out->dtype, &padding.constant);
+    padding.dtype = out->dtype, padding.out = out->data, padding.source = self->data;
 
+    const Axis *cols = &padding.axes[COLS];
     int64_t row_count = count_rows(&padding);
     int64_t grain = TN_GRAIN_BYTES / 2 / (int64_t)tn_dtype_size(out->dtype);
     padding.splits_rows = row_count >= cols->size || row_count >= 8 * tn_thread_count(ctx);

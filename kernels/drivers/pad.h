@@ -13,7 +13,7 @@ typedef enum TnPadMode {
 
 /*
  * Along each dimension, index i of the out is index i - before[dim] of `self`, which has the same
- * rank and dtype. `value` serves TN_PAD_CONSTANT. Every element of the out is written once.
+ * rank and dtype. `value` serves TN_PAD_CONSTANT.
  */
 void tn_pad(const TnKernelContext *ctx, const TnTensor *out, const TnTensor *self,
             const int64_t *before, TnPadMode mode, TnScalar value);

@@ -27,14 +27,19 @@ static void check_tile(void *argument, const TnTile *tiles, int64_t rows, int64_
     RangeCheck *check = argument;
     if (check->loops->all_within(tiles, rows, cols, check->low, check->high))
         return;
-    for (int64_t i = rows * cols - 1; i >= 0; i--) {
-        const int64_t *index = (const int64_t *)tn_tile_at(*tiles, i / cols, i % cols).data;
-        if (*index < check->low || *index >= check->high)
-            check->culprit = index;
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t col = 0; col < cols; col++) {
+            const int64_t *index = (const int64_t *)tn_tile_at(*tiles, row, col).data;
+            if (*index < check->low || *index >= check->high) {
+                check->culprit = index;
+                return;
+            }
+        }
     }
 }
 
-bool tn_check_indices(TnKernelContext *ctx, const TnTensor *indices, int64_t low, int64_t size) {
+static const int64_t *find_outside(const TnKernelContext *ctx, const TnTensor *indices, int64_t low,
+                                   int64_t size) {
     TnTensor distinct = *indices;
     for (int dim = 0; dim < distinct.rank; dim++)
         if (distinct.strides[dim] == 0 && distinct.sizes[dim] > 1)
@@ -43,7 +48,15 @@ bool tn_check_indices(TnKernelContext *ctx, const TnTensor *indices, int64_t low
     RangeCheck check = {TN_PICK(sequence_loops, ctx->isa, TN_FLOAT32), low, size, NULL};
     tn_walk_init(&walk, (const TnTensor *[]){&distinct}, 1);
     tn_walk_run(ctx, &walk, TN_GRAIN_BYTES / sizeof(int64_t), check_tile, &check);
-    const int64_t *culprit = check.culprit;
+    return check.culprit;
+}
+
+bool tn_check_indices(TnKernelContext *ctx, const TnTensor *indices, int64_t size, int64_t *wrap) {
+    const int64_t *culprit = find_outside(ctx, indices, 0, size);
+    if (wrap)
+        *wrap = culprit ? size : 0;
+    if (wrap && culprit)
+        culprit = find_outside(ctx, indices, -size, size);
     TN_CHECK(ctx, !culprit, "index %" PRId64 " is out of range for a dimension of size %" PRId64,
              *culprit, size);
     return true;
@@ -73,7 +86,7 @@ void tn_pick_slices(TnPicks *picks, const TnTensor *tensor, int dim, const TnTen
         picks->index.strides[i] = chosen ? index->strides[i - dim] : 0;
     }
     picks->stride = tensor->strides[dim];
-    picks->wrap = tensor->sizes[dim];
+    picks->wrap = 0;
 }
 
 typedef struct Job {

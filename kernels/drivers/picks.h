@@ -13,15 +13,18 @@ typedef struct TnPicks {
     int64_t wrap; /* added to a negative index */
 } TnPicks;
 
-/* Fails unless every one of the int64 `indices` lies in [low, size). */
-bool tn_check_indices(TnKernelContext *ctx, const TnTensor *indices, int64_t low, int64_t size);
+/*
+ * Fails unless every one of the int64 `indices` lies in [0, size). If `wrap` is given they may also
+ * count from the end, and it is set for TnPicks.
+ */
+bool tn_check_indices(TnKernelContext *ctx, const TnTensor *indices, int64_t size, int64_t *wrap);
 
 /* Picks along `dim`, as torch.gather does, with checked int64 indices of the tensor's rank. */
 void tn_pick_elements(TnPicks *picks, const TnTensor *tensor, int dim, const TnTensor *index);
 
 /*
  * Picks whole slices: the dimensions of `index` take the place of `dim`, and the result has at
- * most TN_MAX_RANK. The indices are int64 and checked, and count from the end if negative.
+ * most TN_MAX_RANK. The indices are int64 and checked.
  */
 void tn_pick_slices(TnPicks *picks, const TnTensor *tensor, int dim, const TnTensor *index);
 

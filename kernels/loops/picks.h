@@ -12,13 +12,32 @@ typedef struct TnPickTiles {
 } TnPickTiles;
 
 static inline int64_t tn_picked_offset(const TnPickTiles *tiles, int64_t index) {
-    return (index < 0 ? index + tiles->wrap : index) * tiles->stride;
+    return (index + (index >> 63 & tiles->wrap)) * tiles->stride;
 }
 
 /* Whether one index picks each whole row. */
 static inline bool tn_picks_rows(const TnPickTiles *tiles) {
     return tiles->index.col_stride == 0 && tiles->plain.col_stride == 1 &&
            tiles->base.col_stride == 1;
+}
+
+/* Whether a run of indices picks from one dense row: the usual case, which gets its own loop. */
+static inline bool tn_picks_within_rows(const TnPickTiles *tiles) {
+#ifdef __OPTIMIZE_SIZE__
+    (void)tiles;
+    return false;
+#else
+    return tiles->index.col_stride == 1 && tiles->base.col_stride == 0 && tiles->stride == 1 &&
+           tiles->wrap == 0;
+#endif
+}
+
+/* Such tiles, with what is known of them spelt out for the compiler. */
+static inline TnPickTiles tn_within_rows(TnPickTiles tiles, bool plain_is_dense) {
+    tiles.index.col_stride = tiles.stride = 1;
+    tiles.base.col_stride = tiles.wrap = 0;
+    tiles.plain.col_stride = plain_is_dense ? 1 : tiles.plain.col_stride;
+    return tiles;
 }
 
 /* Goes through the tile in row-major order. */

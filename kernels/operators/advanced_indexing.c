@@ -152,11 +152,11 @@ static bool mask_offsets(TnKernelContext *ctx, const TnTensor *self, int dim, co
 static bool pick_by(TnKernelContext *ctx, const TnTensor *self, int dim, const TnTensor *index,
                     const TnTensor *out, TnPicks *picks) {
     picks->stride = is_mask(index) ? 1 : self->strides[dim];
-    picks->wrap = is_mask(index) ? 0 : self->sizes[dim];
+    picks->wrap = 0;
     if (is_mask(index))
         return mask_offsets(ctx, self, dim, index, &picks->index);
     return tn_usable_input(ctx, index, TN_INT64, out, &picks->index) &&
-           tn_check_indices(ctx, &picks->index, -self->sizes[dim], self->sizes[dim]);
+           tn_check_indices(ctx, &picks->index, self->sizes[dim], &picks->wrap);
 }
 
 static void add_offsets(void *argument, const TnTile *tiles, int64_t rows, int64_t cols,
@@ -180,11 +180,10 @@ static bool combine(TnKernelContext *ctx, const TnTensor *self, TnTensorList ind
     if (indexing->count > 1) {
         TN_TRY(tn_scratch_tensor(ctx, &offsets, TN_INT64, tn_shape_sizes(&indexing->broadcast)));
         tn_fill(ctx, &offsets, tn_int(0));
-        picks->index = offsets;
     }
     int dim = 0;
     for (size_t i = 0; i < indices.count; dim += dims_taken(indices.items[i++])) {
-        if (!indices.items[i] || (indexing->count > 1 && tn_numel(&offsets) == 0))
+        if (!indices.items[i])
             continue;
         TN_TRY(pick_by(ctx, self, dim, indices.items[i], out, picks));
         if (indexing->count == 1)
@@ -202,11 +201,14 @@ static bool locate(TnKernelContext *ctx, const TnTensor *self, TnTensorList indi
                    const TnTensor *out, TnPicks *picks) {
     static const int64_t still[TN_MAX_RANK];
     Indexing indexing;
-    TN_TRY(match_dims(ctx, self, indices, &indexing) && resolve(ctx, self, indices, &indexing) &&
-           combine(ctx, self, indices, &indexing, out, picks));
+    TN_TRY(match_dims(ctx, self, indices, &indexing) && resolve(ctx, self, indices, &indexing));
     TnTensor *base = &picks->base, *index = &picks->index;
     TN_TRY(tn_tensor_wrap(ctx, base, self->dtype, tn_shape_sizes(&indexing.result), self->data));
     arrange(&indexing, self->strides, self->rank, still, base->strides);
+    /* As in PyTorch, indices that pick nothing are not read. */
+    if (tn_numel(base) == 0)
+        return tn_tensor_wrap(ctx, index, TN_INT64, TN_NO_INTS, NULL);
+    TN_TRY(combine(ctx, self, indices, &indexing, out, picks));
     /* Broadcasting supplies the dimensions in front. */
     for (; index->rank < base->rank - indexing.position; index->rank++)
         index->sizes[index->rank] = index->strides[index->rank] = 1;
@@ -238,6 +240,15 @@ static bool check_values(TnKernelContext *ctx, const TnTensor *values, TnIntList
     return true;
 }
 
+/* PyTorch treats this as masked_fill, which takes one value of any dtype and rank. */
+static bool fills_mask(TnTensorList indices, const TnTensor *values, bool accumulate) {
+    int masks = 0, others = 0;
+    for (size_t i = 0; i < indices.count; i++)
+        if (indices.items[i])
+            ++*(is_mask(indices.items[i]) ? &masks : &others);
+    return masks == 1 && others == 0 && !accumulate && tn_numel(values) == 1;
+}
+
 static TnMerge merge_for(bool accumulate) {
     return accumulate ? TN_MERGE_SUM : TN_MERGE_REPLACE;
 }
@@ -249,6 +260,10 @@ bool tn_index_put_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan)
     TnMerge merge = merge_for(args[3].boolean);
     Indexing indexing;
     TN_TRY(match_dims(ctx, self, args[1].tensors, &indexing));
+    TN_CHECK(ctx,
+             values->dtype == self->dtype || fills_mask(args[1].tensors, values, args[3].boolean),
+             "argument 'values': expected dtype %s like 'self', found %s",
+             tn_dtype_name(self->dtype), tn_dtype_name(values->dtype));
     TN_TRY(indexing.has_masks || (resolve(ctx, self, args[1].tensors, &indexing) &&
                                   check_values(ctx, values, tn_shape_sizes(&indexing.result))));
     plan_picks(plan, args[1].tensors, &indexing, out);
@@ -263,8 +278,10 @@ bool tn_index_put_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensorLis
     TnPicks picks;
     TN_TRY(tn_merge_target(ctx, out, merge_for(accumulate), &work) &&
            locate(ctx, &work, indices, out, &picks) &&
-           check_values(ctx, values, tn_sizes(&picks.base)) &&
            tn_usable_input(ctx, values, work.dtype, out, &usable));
+    if (fills_mask(indices, values, accumulate))
+        usable.rank = 0;
+    TN_TRY(check_values(ctx, &usable, tn_sizes(&picks.base)));
     tn_copy(ctx, &work, self);
     tn_scatter(ctx, &picks, &usable, merge_for(accumulate));
     tn_copy(ctx, out, &work);

@@ -8,7 +8,7 @@
 static bool read_indices(TnKernelContext *ctx, const TnTensor *indices, const TnTensor *table,
                          TnTensor *usable) {
     return tn_usable_input(ctx, indices, TN_INT64, NULL, usable) &&
-           tn_check_indices(ctx, usable, 0, table->sizes[0]);
+           tn_check_indices(ctx, usable, table->sizes[0], NULL);
 }
 
 bool tn_embedding_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {

@@ -37,6 +37,8 @@ static bool plan_index(TnKernelContext *ctx, const TnValue *args, const TnTensor
                        TnPlan *plan) {
     const TnTensor *self = args[0].tensor, *index = args[2].tensor;
     int dim;
+    TN_CHECK(ctx, index->dtype == TN_INT64 || index->dtype == TN_INT32 || tn_numel(index) == 0,
+             "argument 'index': expected int32 or int64, found %s", tn_dtype_name(index->dtype));
     tn_plan_usable_input(plan, index, TN_INT64, out);
     return tn_wrap_dim(ctx, args[1].integer, self->rank, &dim) &&
            check_index_fits(ctx, index, "self", self, dim);
@@ -47,7 +49,7 @@ static bool read_index(TnKernelContext *ctx, const TnTensor *self, int64_t dim,
                        const TnTensor *index, const TnTensor *out, int *wrapped, TnTensor *usable) {
     return tn_wrap_dim(ctx, dim, self->rank, wrapped) &&
            tn_usable_input(ctx, index, TN_INT64, out, usable) &&
-           tn_check_indices(ctx, usable, 0, size_of(self, *wrapped));
+           tn_check_indices(ctx, usable, size_of(self, *wrapped), NULL);
 }
 
 bool tn_gather_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
@@ -101,14 +103,17 @@ typedef struct Reduction {
 
 static bool read_reduction(TnKernelContext *ctx, const char *name, bool include_self,
                            Reduction *reduction) {
-    static const char names[][sizeof "amax"] = {[TN_MERGE_SUM] = "sum",
-                                                [TN_MERGE_PRODUCT] = "prod",
-                                                [TN_MERGE_MAX] = "amax",
-                                                [TN_MERGE_MIN] = "amin"};
-    *reduction = (Reduction){TN_MERGE_SUM, strcmp(name, "mean") == 0, include_self};
-    while (!reduction->averages && strcmp(name, names[reduction->merge]) != 0)
-        TN_CHECK(ctx, ++reduction->merge < TN_COUNT(names),
+    static const struct {
+        char name[sizeof "mean"];
+        TnMerge merge;
+    } known[] = {{"mean", TN_MERGE_SUM}, {"sum", TN_MERGE_SUM}, {"prod", TN_MERGE_PRODUCT},
+                 {"amax", TN_MERGE_MAX}, {"max", TN_MERGE_MAX}, {"amin", TN_MERGE_MIN},
+                 {"min", TN_MERGE_MIN}};
+    size_t i = 0;
+    while (strcmp(name, known[i].name) != 0)
+        TN_CHECK(ctx, ++i < TN_COUNT(known),
                  "expected reduce to be sum, prod, mean, amax or amin, found '%s'", name);
+    *reduction = (Reduction){known[i].merge, .averages = i == 0, include_self};
     return true;
 }
 

@@ -6,6 +6,16 @@ typedef __m256i Register;
 #define X86(name) _mm256_##name
 #define X86_ROUND X86_FLOAT(round)
 
+#if ELEM_BYTES == 1
+#define BY_LANE(name) _mm256_##name##_epi8
+#elif ELEM_BYTES == 2
+#define BY_LANE(name) _mm256_##name##_epi16
+#elif ELEM_BYTES == 4
+#define BY_LANE(name) _mm256_##name##_epi32
+#else
+#define BY_LANE(name) _mm256_##name##_epi64
+#endif
+
 #define HAS_ANY
 TN_INLINE bool vec_any(Mask mask) {
     return _mm256_movemask_epi8((Register)mask) != 0;

@@ -37,6 +37,12 @@ DIFFERENCES: list[Difference] = [
         lambda case, text: bool(re.search(r"is \d[.\d]*e-3(09|[12]\d), not 0.0 ", text)),
     ),
     # Movement
+    Difference(
+        " ".join(f"{mode}_pad{n}d.out" for mode in ("reflection", "replication") for n in "123"),
+        "accepted",
+        "ExecuTorch takes bool.",
+        lambda _, text: "not implemented for 'Bool'" in text,
+    ),
     # Reductions
     Difference(
         "_cdist_forward.out _pdist_forward.out",

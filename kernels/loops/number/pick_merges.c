@@ -1,6 +1,6 @@
 /* Scattering values that merge with those in their places. */
 #include "kernels/loops/picks.h"
-#include "runtime/simd/vector.h"
+#include "runtime/simd/bytes.h"
 
 /* Integers wrap, which C promises only for unsigned types. */
 #if ELEM_IS_FLOAT
@@ -8,16 +8,6 @@ typedef Elem Wrapping;
 #else
 typedef ElemBits Wrapping;
 #endif
-
-TN_INLINE Elem merged(Elem old, Elem value, TnMerge merge) {
-    Elem same = value;
-    switch (merge) {
-    case TN_MERGE_SUM: return (Elem)((Wrapping)old + (Wrapping)value);
-    case TN_MERGE_PRODUCT: return (Elem)((Wrapping)old * (Wrapping)value);
-    case TN_MERGE_MAX: return value != same ? value : value > old ? value : old;
-    default: return value != same ? value : value < old ? value : old;
-    }
-}
 
 TN_INLINE Vec vec_merged(Vec old, Vec value, TnMerge merge) {
     switch (merge) {
@@ -28,7 +18,16 @@ TN_INLINE Vec vec_merged(Vec old, Vec value, TnMerge merge) {
     }
 }
 
-TN_INLINE void merge_tile(TnPickTiles tiles, int64_t rows, int64_t cols, TnMerge merge) {
+/* Comparing in vectors keeps out branches, which random values would defeat. */
+TN_INLINE Elem merged(Elem old, Elem value, TnMerge merge) {
+    switch (merge) {
+    case TN_MERGE_SUM: return (Elem)((Wrapping)old + (Wrapping)value);
+    case TN_MERGE_PRODUCT: return (Elem)((Wrapping)old * (Wrapping)value);
+    default: return vec_merged(vec_splat(old), vec_splat(value), merge)[0];
+    }
+}
+
+TN_INLINE void merge_rows(TnPickTiles tiles, int64_t rows, int64_t cols, TnMerge merge) {
     int64_t vector_cols = tn_picks_rows(&tiles) ? cols / LANES * LANES : 0;
     for (int64_t row = 0; row < rows; row++) {
         const Elem *values = (const Elem *)tiles.plain.data + row * tiles.plain.row_stride;
@@ -41,24 +40,32 @@ TN_INLINE void merge_tile(TnPickTiles tiles, int64_t rows, int64_t cols, TnMerge
             Elem *picked = base + col * tiles.base.col_stride +
                            tn_picked_offset(&tiles, index[col * tiles.index.col_stride]);
             *picked = merged(*picked, values[col * tiles.plain.col_stride], merge);
+            keep_as_written();
         }
     }
 }
 
+TN_INLINE void merge_tile(const TnPickTiles *tiles, int64_t rows, int64_t cols, TnMerge merge) {
+    if (ELEM_IS_FLOAT32 && tn_picks_within_rows(tiles))
+        merge_rows(tn_within_rows(*tiles, false), rows, cols, merge);
+    else
+        merge_rows(*tiles, rows, cols, merge);
+}
+
 static void sum(const TnPickTiles *tiles, int64_t rows, int64_t cols) {
-    merge_tile(*tiles, rows, cols, TN_MERGE_SUM);
+    merge_tile(tiles, rows, cols, TN_MERGE_SUM);
 }
 
 static void product(const TnPickTiles *tiles, int64_t rows, int64_t cols) {
-    merge_tile(*tiles, rows, cols, TN_MERGE_PRODUCT);
+    merge_tile(tiles, rows, cols, TN_MERGE_PRODUCT);
 }
 
 static void max(const TnPickTiles *tiles, int64_t rows, int64_t cols) {
-    merge_tile(*tiles, rows, cols, TN_MERGE_MAX);
+    merge_tile(tiles, rows, cols, TN_MERGE_MAX);
 }
 
 static void min(const TnPickTiles *tiles, int64_t rows, int64_t cols) {
-    merge_tile(*tiles, rows, cols, TN_MERGE_MIN);
+    merge_tile(tiles, rows, cols, TN_MERGE_MIN);
 }
 
 TN_INLINE Elem mean(Elem total, Elem count) {

@@ -24,6 +24,7 @@ TN_INLINE void move_each(TnPickTiles tiles, int64_t rows, int64_t cols, bool gat
         Elem *plain = (Elem *)tiles.plain.data + row * tiles.plain.row_stride;
         Elem *base = (Elem *)tiles.base.data + row * tiles.base.row_stride;
         const int64_t *index = (const int64_t *)tiles.index.data + row * tiles.index.row_stride;
+        TN_UNROLL_BY_4
         for (int64_t col = 0; col < cols; col++) {
             Elem *picked = base + col * tiles.base.col_stride +
                            tn_picked_offset(&tiles, index[col * tiles.index.col_stride]);
@@ -31,6 +32,7 @@ TN_INLINE void move_each(TnPickTiles tiles, int64_t rows, int64_t cols, bool gat
                 plain[col * tiles.plain.col_stride] = *picked;
             else
                 *picked = plain[col * tiles.plain.col_stride];
+            keep_as_written();
         }
     }
 }
@@ -38,6 +40,8 @@ TN_INLINE void move_each(TnPickTiles tiles, int64_t rows, int64_t cols, bool gat
 TN_INLINE void move(const TnPickTiles *tiles, int64_t rows, int64_t cols, bool gathers) {
     if (tn_picks_rows(tiles))
         move_rows(*tiles, rows, cols, gathers);
+    else if (tn_picks_within_rows(tiles) && (!gathers || tiles->plain.col_stride == 1))
+        move_each(tn_within_rows(*tiles, gathers), rows, cols, gathers);
     else
         move_each(*tiles, rows, cols, gathers);
 }

@@ -62,12 +62,13 @@ bool tn_fit_outs(TnKernelContext *ctx, const TnSchema *schema, const TnValue *ar
         given += tn_tensors_in(&args[i]).count;
     TnOutSpec few[TN_MAX_OUTS];
     TnPlan plan = {schema, few, TN_MAX_OUTS, .count = schema->out_count};
-    if (given > TN_MAX_OUTS) {
-        TN_TRY(plan.outs = tn_scratch(ctx, tn_fitting_scratch(given)));
-        plan.capacity = given;
-    }
     TN_TRY(tn_plan_outs(ctx, schema, args, &plan));
     TN_CHECK(ctx, plan.count == given, "expected %zu outs, found %zu", plan.count, given);
+    if (given > TN_MAX_OUTS) {
+        plan.outs = tn_scratch(ctx, tn_fitting_scratch(given));
+        plan.capacity = given;
+        TN_TRY(plan.outs && tn_plan_outs(ctx, schema, args, &plan));
+    }
     TN_TRY(fit_to_plan(ctx, schema, args, plan.outs));
     tn_scratch_rewind(ctx, mark);
     return true;

@@ -218,7 +218,7 @@ static TnTensor *make_out(const TnOutSpec *spec, const TnValue *args, size_t inp
     TnDtype dtype = below(8) == 1 ? (TnDtype)below(TN_DTYPE_LIMIT) : spec->dtype;
     TnTensor *out = make_tensor(dtype, tn_shape_sizes(&spec->shape), NULL, below(5));
     const TnValue *host = input_count && below(8) == 1 ? &args[below(input_count)] : NULL;
-    if (out && host && host->tag == TN_TAG_TENSOR && is_small(out)) {
+    if (out && host && host->tag == TN_TAG_TENSOR && host->tensor->data && is_small(out)) {
         TnSpan span = tn_span(host->tensor);
         if (span.end - span.begin >= tn_nbytes(out) && host->tensor->dtype == dtype) {
             out->data = (char *)host->tensor->data - ((uintptr_t)host->tensor->data - span.begin);

@@ -156,6 +156,17 @@ START_TEST(a_prepared_call_runs_unchecked) {
 }
 END_TEST
 
+START_TEST(a_list_of_too_many_outs_is_refused_before_it_takes_scratch) {
+    TnTensor *outs[TN_MAX_OUTS + 1];
+    for (size_t i = 0; i < TN_COUNT(outs); i++)
+        outs[i] = OUT(TN_FLOAT32, TN_INTS(2));
+    TnTensorList list = {outs, TN_COUNT(outs)};
+    ASSERT_REFUSED(tn_unbind_copy_int_out(ctx, SQUARE(1, 2, 3, 4), 0, list),
+                   "expected 2 outs, found 9");
+    ck_assert_uint_eq(ctx->scratch.peak, 0);
+}
+END_TEST
+
 static bool give_up(TnKernelContext *context, const TnValue *args, TnValue *result) {
     (void)args, (void)result;
     return !tn_scratch(context, 64);
@@ -177,4 +188,5 @@ TN_SUITE(a_wrong_count_or_type_names_the_argument, a_kernel_sees_no_dtype_that_i
          an_out_cannot_grow_from_under_an_input,
          without_a_shape_function_a_kernel_resizes_its_own_staged_out,
          shapes_are_inferred_without_data_or_outs, a_prepared_call_runs_unchecked,
+         a_list_of_too_many_outs_is_refused_before_it_takes_scratch,
          a_kernel_that_gives_no_cause_still_fails_the_call)

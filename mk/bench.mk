@@ -1,7 +1,7 @@
 # Benchmarks. Run them with nothing else running; ARGS=--help lists the options.
 
 .SECONDEXPANSION:
-.PHONY: bench bench-operators bench-overhead check-overhead
+.PHONY: bench bench-operators bench-overhead check-bench check-overhead
 
 bench: ## time operators and whole models beside the peers
 	@$(MAKE) bench-overhead
@@ -14,6 +14,9 @@ bench-operators: $(BUILD)/bench/repeat.so $$(PYTHON_TOOLS) ## time operators bes
 $(BUILD)/bench/repeat.so: $(call objects,bench/operators/repeat.c) \
 		$(call loop_objects,bench/operators/loops/single/peak.c) $(BUILD)/libtenon.so
 	$(call show,LD) $(LINK) -shared $(filter %.o,$^) -o $@
+
+check-bench: $(BUILD)/bench/repeat.so $$(PYTHON_TOOLS) ## check that the benchmark covers every operator
+	@$(RUN_MODULE) operators --uncovered
 
 bench-overhead: $(BUILD)/bench/overhead ## time a lookup and a tiny call
 	@$<

@@ -1,6 +1,6 @@
 # Sanitizers, fuzzing and coverage. Each has a build of its own under build/.
 
-.PHONY: check-isas check-sanitizers check-threads check-huge fuzz fuzzers coverage
+.PHONY: check-isas check-sanitizers check-threads check-huge check-fuzz fuzz fuzzers coverage
 
 check-isas: $(BUILD)/tests/check all ## run the C tests on each instruction set that this machine has
 	@for isa in $(ISAS); do TENON_ISA=$$isa $(MAKE) test || exit; done
@@ -27,6 +27,9 @@ FUZZ_FLAGS_calls := -max_len=96 -len_control=0
 fuzz: fuzzers ## fuzz each parser and the operators for 20 minutes; FUZZERS=calls picks one
 	@$(MAKE) $(FUZZERS:%=fuzz-%)
 
+check-fuzz: ## a short, seeded pass of each fuzzer
+	@$(MAKE) fuzz EMULATOR='setarch -R' FUZZ_LIMIT='-runs=20000 -seed=1 -use_cmp=0 -reload=0'
+
 fuzzers:
 	@scripts/install-packages clang libclang-rt-dev
 	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=address,undefined,fuzzer-no-link CFLAGS=-O1 \
@@ -34,7 +37,8 @@ fuzzers:
 
 fuzz-%:
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
-	$(BUILD)/fuzz/fuzz_$* $(FUZZ_LIMIT) $(FUZZ_FLAGS_$*) -timeout=60 -verbosity=0 -print_final_stats=1 \
+	$(EMULATOR) $(BUILD)/fuzz/fuzz_$* $(FUZZ_LIMIT) $(FUZZ_FLAGS_$*) -timeout=60 \
+		-verbosity=0 -print_funcs=0 -print_final_stats=1 \
 		-artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/corpus/$* $(FUZZ_SEEDS_$*)
 
 $(BUILD)/fuzz_calls: $(call objects,tests/conformance/recorded.c)

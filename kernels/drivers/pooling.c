@@ -122,11 +122,23 @@ bool tn_adaptive_pooling(TnKernelContext *ctx, TnWindowing *pooling, TnWindowKin
     return true;
 }
 
-/* Divides some columns, from `first`. A divisor beyond int64 leaves nothing. */
-static void divide_columns(const TnWindowing *pooling, const TnTensor *image, int64_t first,
-                           const int64_t *divisors, int64_t count) {
+/* Some columns of a pooled image, and their windows' divisors along the width. */
+typedef struct Columns {
+    const TnWindowing *pooling;
+    const TnTensor *image;
+    int64_t first, count;
+    int64_t divisors[TN_BLOCK];
+} Columns;
+
+/* A divisor beyond int64 leaves nothing. */
+static void divide_rows(void *argument, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const Columns *columns = argument;
+    const TnWindowing *pooling = columns->pooling;
+    const TnTensor *image = columns->image;
+    const int64_t first = columns->first, count = columns->count, *divisors = columns->divisors;
     int last = image->rank - 1;
-    for (int64_t row = 0, rows = tn_size_between(image, 0, last); row < rows; row++) {
+    for (int64_t row = begin; row < end; row++) {
         int64_t index[TN_MAX_RANK], *values = image->data, row_divisor = 1, divisor;
         tn_offset_to_index((TnIntList){image->sizes, (size_t)last}, row, index);
         for (int dim = 0, i = pooling->axis_count - image->rank; dim < last; dim++, i++) {
@@ -144,13 +156,17 @@ static void divide_columns(const TnWindowing *pooling, const TnTensor *image, in
     }
 }
 
-void tn_divide_pooled_integers(const TnWindowing *pooling, const TnTensor *image) {
+void tn_divide_pooled_integers(const TnKernelContext *ctx, const TnWindowing *pooling,
+                               const TnTensor *image) {
+    enum { GRAIN = 2048 };
     const TnAxis *width = &pooling->axes[pooling->axis_count - 1];
-    for (int64_t first = 0; first < width->out_size && tn_numel(image) > 0; first += TN_BLOCK) {
-        int64_t divisors[TN_BLOCK], count = tn_min(TN_BLOCK, width->out_size - first);
-        for (int64_t i = 0; i < count; i++)
-            divisors[i] = width->rule(width, first + i, NULL).divisor;
-        divide_columns(pooling, image, first, divisors, count);
+    Columns columns = {pooling, image};
+    for (; columns.first < width->out_size && tn_numel(image) > 0; columns.first += TN_BLOCK) {
+        columns.count = tn_min(TN_BLOCK, width->out_size - columns.first);
+        for (int64_t i = 0; i < columns.count; i++)
+            columns.divisors[i] = width->rule(width, columns.first + i, NULL).divisor;
+        tn_parallel_for(ctx, tn_size_between(image, 0, image->rank - 1), GRAIN / columns.count,
+                        divide_rows, &columns);
     }
 }
 

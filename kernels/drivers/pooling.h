@@ -26,6 +26,7 @@ bool tn_adaptive_pooling(TnKernelContext *ctx, TnWindowing *pooling, TnWindowKin
 TnWindowing tn_pooling_gradient(const TnWindowing *pooling);
 
 /* Divides each element of a pooled int64 image by its window's divisor, truncating. */
-void tn_divide_pooled_integers(const TnWindowing *pooling, const TnTensor *image);
+void tn_divide_pooled_integers(const TnKernelContext *ctx, const TnWindowing *pooling,
+                               const TnTensor *image);
 
 #endif

@@ -6,7 +6,7 @@ static bool average(TnKernelContext *ctx, const TnWindowing *pooling, const TnTe
                     TnTensor *out) {
     TN_TRY(tn_run_windows(ctx, pooling, self, out, NULL));
     if (self->dtype == TN_INT64)
-        tn_divide_pooled_integers(pooling, out);
+        tn_divide_pooled_integers(ctx, pooling, out);
     return true;
 }
 

@@ -36,7 +36,7 @@ static bool spread(TnKernelContext *ctx, const TnWindowing *pooling, const TnTen
         shares = tn_dense_image(TN_INT64, tn_sizes(grad), tn_image_layout(grad, 2));
         TN_TRY(tn_allocate_image(ctx, &shares));
         tn_copy(ctx, &shares, grad);
-        tn_divide_pooled_integers(pooling, &shares);
+        tn_divide_pooled_integers(ctx, pooling, &shares);
         grad = &shares;
     }
     TnWindowing spreading = tn_pooling_gradient(pooling);

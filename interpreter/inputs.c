@@ -35,6 +35,9 @@ static bool check_number(TnKernelContext *ctx, const TnSlot *slot, TnScalar give
 
 static bool check_input(TnKernelContext *ctx, const TnSlot *slot, const TnValue *input) {
     TnTag tag = slot->value.tag;
+    /* The exporter writes None for an input that it has built in and cannot store, as a string. */
+    if (tag == TN_TAG_NONE)
+        return true;
     TN_CHECK(ctx, input->tag == tag || (tag == TN_TAG_FLOAT && input->tag == TN_TAG_INT),
              "expected %s, found %s", tn_tag_name(tag), tn_tag_name(input->tag));
     if (tag == TN_TAG_TENSOR)
@@ -85,7 +88,8 @@ static bool is_in_the_way(const TnInstance *instance, const TnTensor *tensor) {
 }
 
 static bool needs_setting_aside(const TnInstance *instance, const TnValue *inputs, size_t index) {
-    return inputs[index].tag == TN_TAG_TENSOR && is_in_the_way(instance, inputs[index].tensor) &&
+    return tn_instance_input(instance, index)->tag == TN_TAG_TENSOR &&
+           is_in_the_way(instance, inputs[index].tensor) &&
            !tn_same_elements(inputs[index].tensor, tn_instance_input(instance, index)->tensor);
 }
 

@@ -90,7 +90,7 @@ static bool read_entry(TnKernelContext *ctx, const TnContainer *file, TnFlatTabl
                        const TnTensor *wanted, TnTensorSpec *spec) {
     TnFlatTable layout = tn_flat_table(entry, ENTRY_LAYOUT);
     if (layout.at) {
-        TnTensor found;
+        TnTensor found = {0};
         TN_TRY(read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
         /* Equal data is stored once, under the first shape that it had. */
         TN_CHECK_FILE(ctx, found.dtype == wanted->dtype && tn_numel(&found) == tn_numel(wanted),
@@ -125,7 +125,7 @@ bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result) 
         tn_flat_number(table, TENSOR_LAYOUT, 1) || tn_flat_number(extra, EXTRA_DEVICE, 1))
         return tn_fail(ctx, TN_UNSUPPORTED, "it is sparse, offset, or not on the CPU");
 
-    TnTensor tensor;
+    TnTensor tensor = {0};
     TN_TRY(read_layout(ctx, table, TENSOR_DTYPE, TENSOR_SIZES, TENSOR_DIM_ORDER, &tensor));
     TnTensorSpec *spec = *result = tn_spec_create(ctx, &reader->code->slab, &tensor);
     TN_TRY(spec);

@@ -133,8 +133,6 @@ bool tn_read_values(TnReader *reader) {
     for (uint32_t i = 0; i < values.count; i++)
         if (!read_value(reader, tn_flat_table_at(values, i), &code->slots[i]))
             return ctx->status != TN_NOT_FOUND && tn_fail_within(ctx, "value %" PRIu32, i);
-    for (uint32_t i = 0; i < values.count; i++)
-        TN_TRY(check_items(ctx, code, &code->slots[i]));
     return tn_read_slots(reader, tn_flat_vector(reader->plan, PLAN_INPUTS, 4), false,
                          &code->inputs) &&
            tn_read_slots(reader, tn_flat_vector(reader->plan, PLAN_OUTPUTS, 4), false,
@@ -165,6 +163,9 @@ static bool settle_inputs(TnReader *reader) {
 
     for (uint32_t i = 0; i < code->inputs.count; i++) {
         TnSlot *slot = &code->slots[code->inputs.items[i]];
+        /* The exporter writes a dynamic int as None. */
+        if (slot->value.tag == TN_TAG_NONE && used[code->inputs.items[i]])
+            slot->value = tn_box_int(0);
         TnTag tag = slot->value.tag;
         TN_CHECK_FILE(reader->ctx,
                       tag < TN_TAG_TENSOR ||
@@ -202,6 +203,7 @@ bool tn_settle_values(TnReader *reader) {
         TnTensorSpec *spec = tn_slot_tensor(code, i);
         if (spec && spec->storage == TN_STORAGE_ARENA && spec->offset == TN_UNPLANNED)
             TN_TRY(tn_extend_arena(reader, spec->size, &spec->offset));
+        TN_TRY(check_items(reader->ctx, code, &code->slots[i]));
         if (code->slots[i].value.tag == TN_TAG_INT_LIST)
             TN_TRY(settle_ints(reader, &code->slots[i]));
     }

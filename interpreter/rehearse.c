@@ -72,6 +72,7 @@ static void rehearse_step(TnKernelContext *ctx, TnInstance *instance, uint32_t i
             !(step->view ? tn_make_view(ctx, instance, step, args)
                          : tn_call(ctx, step->kernel, args, schema->arg_count, NULL)))
             assume_view(instance, step->to);
+        tn_context_clear(ctx);
     } else if (schema->result != TN_TYPE_NONE) {
         TnValue result;
         if (computes_sizes(schema) && tn_call(ctx, step->kernel, args, schema->arg_count, &result))

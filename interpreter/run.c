@@ -50,7 +50,7 @@ bool tn_gather_args(TnKernelContext *ctx, TnInstance *instance, const TnStep *st
 
 bool tn_make_view(TnKernelContext *ctx, TnInstance *instance, const TnStep *step, TnValue *args) {
     TnTensor *view = instance->values[step->to].tensor;
-    TnTensor made = tn_view(args[0].tensor);
+    TnTensor made = tn_view(instance->values[step->from].tensor);
     if (step->view(ctx, args, &made)) {
         *view = made;
         return true;

@@ -88,6 +88,23 @@ START_TEST(a_number_that_is_read_may_change_and_is_converted) {
 }
 END_TEST
 
+START_TEST(an_input_of_none_is_a_dynamic_int_or_is_ignored) {
+    pte_begin();
+    int64_t size = PTE_NONE;
+    int64_t ignored = PTE_NONE;
+    int64_t out = pte_tensor(TN_FLOAT32, TN_INTS(8), TN_DYNAMIC_BOUND, 0);
+    PTE_CALL("aten::full.out", pte_int_list(TN_INTS(size)), size, out, out);
+    TnBytes bytes = pte_end(TN_INTS(size, ignored), TN_INTS(out));
+    for (int passes = 0; passes < 2; passes++) {
+        Model model = load_model(bytes, passes);
+        ASSERT_OK(
+            tn_run(ctx, model.instance, (TnValue[]){tn_box_int(2), tn_box_string("tanh")}, 2));
+        ASSERT_EQUAL(output_of(&model), TENSOR(TN_FLOAT32, TN_INTS(2), 2, 2));
+        close_model(&model);
+    }
+}
+END_TEST
+
 START_TEST(an_instances_own_tensors_can_be_its_inputs) {
     pte_begin();
     int64_t a = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 0);
@@ -199,7 +216,8 @@ START_TEST(an_observer_sees_each_kernel_with_its_arguments) {
 }
 END_TEST
 
-TN_SUITE(exported_programs_give_pytorchs_answers_before_and_after_a_reset,
+TN_SUITE(an_input_of_none_is_a_dynamic_int_or_is_ignored,
+         exported_programs_give_pytorchs_answers_before_and_after_a_reset,
          instances_keep_their_own_state, wrong_inputs_are_named_and_do_no_harm,
          a_number_that_was_built_in_cannot_change,
          a_number_that_is_read_may_change_and_is_converted,

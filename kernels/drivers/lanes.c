@@ -7,7 +7,8 @@
 enum {
     BUNDLE = 4 * TN_BLOCK, /* elements that are staged at once, if the lanes are short enough */
     CROSSING_BUNDLE = 8 * BUNDLE, /* the same where more lanes make longer rows */
-    FEW_LANES = 8,                /* too few to fill vectors, or to be worth a call */
+    SMALL_BUNDLE = 128,           /* elements too few to be worth a call */
+    FEW_LANES = 8,                /* too few to fill vectors */
     LINE = 32                     /* lanes that are staged together if they share cache lines */
 };
 
@@ -26,7 +27,7 @@ typedef struct Job {
 
 static void copy_lanes(const Job *job, TnTile to, TnTile from, int64_t count, int64_t length) {
     if (job->across)
-        tn_copy_tile(job->isa, tn_flip_tile(to), tn_flip_tile(from), length, count);
+        tn_copy_tile(job->isa, tn_transposed_tile(to), tn_transposed_tile(from), length, count);
     else
         tn_copy_tile(job->isa, to, from, count, length);
 }
@@ -64,8 +65,8 @@ static void run_tiles(void *argument, const TnTile *starts, int64_t rows, int64_
         for (int64_t first = 0; first < count; first += job->bundle) {
             TnTile tiles[TN_LANE_OPERANDS] = {0};
             for (int i = 0; i < job->lanes->count; i++) {
-                TnTile start =
-                    tn_tile_at(job->flips ? tn_flip_tile(starts[i]) : starts[i], group, first);
+                TnTile start = tn_tile_at(job->flips ? tn_transposed_tile(starts[i]) : starts[i],
+                                          group, first);
                 tiles[i] = (TnTile){start.data, start.dtype, job->strides[i], start.col_stride};
             }
             run_bundle(job, tiles, tn_min(job->bundle, count - first), scratch);
@@ -91,10 +92,11 @@ static void start_walk(TnWalk *walk, Job *job) {
 static void choose_bundles(Job *job, const TnWalk *walk) {
     const TnLanes *lanes = job->lanes;
     bool few = walk->sizes[0] < FEW_LANES;
-    job->flips = few && walk->sizes[1] > walk->sizes[0] && job->length < TN_BLOCK / FEW_LANES;
+    job->flips =
+        few && walk->sizes[1] > walk->sizes[0] && walk->sizes[0] * job->length < SMALL_BUNDLE;
     int64_t count = walk->sizes[job->flips];
     bool neighbours = walk->operands[0].strides[job->flips] == 1;
-    job->across = lanes->can_cross && count >= FEW_LANES && job->strides[0] != 1 &&
+    job->across = lanes->fewest_across && count >= lanes->fewest_across && job->strides[0] != 1 &&
                   (neighbours || job->length < 2 * FEW_LANES);
     bool shares_lines = false;
     for (int i = 0; i < lanes->dense; i++) {

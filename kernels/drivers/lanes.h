@@ -31,9 +31,9 @@ typedef struct TnLanes {
      */
     int dense;
     TnDtype dtype;
-    bool can_cross;   /* the task takes bundles that lie across */
-    int cost;         /* of an element, where copying a float costs 1 */
-    size_t workspace; /* bytes that the task needs for itself */
+    int fewest_across; /* lanes that the task takes in a bundle that lies across, or 0 if none */
+    int cost;          /* of an element, where copying a float costs 1 */
+    size_t workspace;  /* bytes that the task needs for itself */
 } TnLanes;
 
 bool tn_for_lanes(TnKernelContext *ctx, const TnLanes *lanes, TnBundleTask *task,
@@ -45,11 +45,6 @@ void tn_plan_lanes(const TnKernelContext *ctx, TnPlan *plan, const TnLanes *lane
 /* A 0-d tensor is one lane of one element. */
 static inline int64_t tn_lane_length(const TnTensor *tensor, int dim) {
     return tensor->rank ? tensor->sizes[dim] : 1;
-}
-
-/* The same elements, with rows for columns. */
-static inline TnTile tn_flip_tile(TnTile tile) {
-    return (TnTile){tile.data, tile.dtype, tile.row_stride, tile.col_stride};
 }
 
 #endif

@@ -271,15 +271,17 @@ static void find_first(Sorter *sorter, const TnSequence *sequence, int64_t capac
 const int64_t *tn_order_first(TnIsa isa, TnDtype dtype, const TnSequence *sequence, int64_t count,
                               void *workspace) {
     int64_t length = sequence->length, capacity = capacity_for(length, count);
+    const TnOrderLoops *loops = tn_order_loops(isa, dtype);
+    if (capacity == length && length <= loops->few) {
+        loops->sort_few(workspace, sequence);
+        return workspace;
+    }
     Sorter sorter = make_sorter(isa, dtype, workspace, capacity);
-    if (capacity == length && length <= sorter.loops->few) {
-        sorter.loops->sort_few(sorter.words, sequence);
-    } else if (count > length / 2) {
-        sorter.loops->make_keys(&sorter.keys, sequence, NULL);
-        sort_keys(&sorter);
-    } else {
+    if (count <= length / 2) {
         find_first(&sorter, sequence, capacity, count);
         return sorter.candidates;
     }
+    loops->make_keys(&sorter.keys, sequence, NULL);
+    sort_keys(&sorter);
     return sorter.words;
 }

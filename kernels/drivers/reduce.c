@@ -50,12 +50,15 @@ typedef struct Axis {
     int64_t out_strides[TN_MAX_PLANES];
 } Axis;
 
-/* The first axis is the one that loops run over, cut into `chunks` of `chunk` elements. */
+/*
+ * The first axis is the one that loops run over, cut into `chunks` of `chunk` elements. The second
+ * is cut into `bands` of `layers`, which is 1 unless the kept axis is too short to make a strip.
+ */
 typedef struct Axes {
     int count;
     Axis items[TN_MAX_RANK];
-    int64_t chunk, chunks;
-    int64_t total; /* chunks of all the axes: strips of the kept ones, pieces of the reduced */
+    int64_t chunk, chunks, layers, bands;
+    int64_t total; /* parts of all the axes: strips of the kept ones, pieces of the reduced */
 } Axes;
 
 typedef struct Job {
@@ -96,7 +99,8 @@ static void find_axes(Job *job) {
     uint8_t order[TN_MAX_RANK];
     tn_tensor_dim_order(input, order);
     job->kept.count = job->reduced.count = 0;
-    job->kept.items[0] = job->reduced.items[0] = (Axis){.size = 1};
+    for (int i = 0; i < 2; i++)
+        job->kept.items[i] = job->reduced.items[i] = (Axis){.size = 1};
     for (int position = input->rank - 1; position >= 0; position--) {
         int dim = order[position];
         if (input->sizes[dim] == 1)
@@ -123,20 +127,24 @@ static void put_longest_first(Axes *axes) {
     }
 }
 
-/* Vectors run along whichever of the two first axes is contiguous, or else the longer. */
+/* Vectors run along the contiguous axis, unless that is so short that a gather pays. */
+static bool runs_along(const Axis *kept, const Axis *reduced, int planes) {
+    if (reduced->stride == 1)
+        return reduced->size > 2 || kept->size < WIDEST_VECTOR;
+    if (kept->stride == 1)
+        return planes > 1 && kept->size <= 4 && reduced->size >= WIDEST_VECTOR;
+    return reduced->size >= kept->size ||
+           (reduced->size >= WIDEST_VECTOR && tn_abs(reduced->stride) < tn_abs(kept->stride));
+}
+
 static void choose_direction(Job *job) {
     const Axis *kept = job->kept.items, *reduced = job->reduced.items;
-    if (kept->size * reduced->size < SMALL_PIECE / 8 ||
-        (kept->size * reduced->size < SMALL_PIECE && kept->stride != 1 && reduced->stride != 1)) {
-        put_longest_first(&job->kept);
+    if (kept->size * reduced->size < SMALL_PIECE)
         put_longest_first(&job->reduced);
-    }
-    if (kept->stride == 1 || reduced->stride == 1)
-        job->along = reduced->stride == 1;
-    else
-        job->along =
-            reduced->size >= kept->size ||
-            (reduced->size >= WIDEST_VECTOR && tn_abs(reduced->stride) < tn_abs(kept->stride));
+    bool gathers = kept->stride != 1 && reduced->stride != 1;
+    if (kept->size * reduced->size < (gathers ? SMALL_PIECE : SMALL_PIECE / 4))
+        put_longest_first(&job->kept);
+    job->along = runs_along(kept, reduced, job->planes);
     const TnReduction *reduction = job->reduction;
     TnDtype dtype = reduction->input->dtype;
     const Axis *inner = job->along ? reduced : kept;
@@ -146,10 +154,13 @@ static void choose_direction(Job *job) {
                       reduced->size >= 4 * NARROW && (job->staged || reduced->stride == kept->size);
 }
 
-static void cut(Axes *axes, int64_t chunk) {
+static void cut(Axes *axes, int64_t chunk, int64_t layers) {
     axes->chunk = tn_min(chunk, axes->items[0].size);
-    axes->total = axes->chunks = tn_ceil_div(axes->items[0].size, axes->chunk);
-    for (int i = 1; i < axes->count; i++)
+    axes->layers = tn_min(layers, axes->items[1].size);
+    axes->chunks = tn_ceil_div(axes->items[0].size, axes->chunk);
+    axes->bands = tn_ceil_div(axes->items[1].size, axes->layers);
+    axes->total = axes->chunks * axes->bands;
+    for (int i = 2; i < axes->count; i++)
         axes->total *= axes->items[i].size;
 }
 
@@ -159,20 +170,21 @@ static void cut_axes(Job *job) {
     int64_t length = job->along ? area : TN_MAX_PIECE_ROWS * (job->doubles_up ? NARROW : 1);
     if (job->staged && !job->along)
         length = tn_min(length, area / tn_min(job->kept.items[0].size, STRIP / 4));
-    cut(&job->reduced, length);
+    cut(&job->reduced, length, 1);
     int64_t width = job->along || job->staged ? tn_min(area / job->reduced.chunk, STRIP) : STRIP;
-    cut(&job->kept, width);
-    if (threads > 1 && !job->staged &&
+    int64_t outputs = tn_min(width, DIRECT_PIECE / job->reduced.chunk);
+    cut(&job->kept, width, tn_max(outputs / job->kept.items[0].size, 1));
+    if (threads > 1 && !job->staged && job->kept.layers == 1 &&
         job->kept.total * job->reduced.total < threads * TASKS_PER_THREAD) {
         int64_t share =
             tn_ceil_div(job->kept.items[0].size, tn_round_up(job->kept.chunks, threads));
-        cut(&job->kept, tn_min(width, job->along ? share : tn_round_up(share, 16)));
+        cut(&job->kept, tn_min(width, job->along ? share : tn_round_up(share, 16)), 1);
     }
 }
 
 /* Chunk number `index` of some axes. */
 typedef struct Chunk {
-    int64_t first, size, offset;
+    int64_t first, size, layers, offset;
     int64_t out_offsets[TN_MAX_PLANES];
 } Chunk;
 
@@ -195,7 +207,10 @@ static Chunk chunk_at(const Axes *axes, int64_t index) {
     Chunk chunk = {.first = take_digit(&index, axes->chunks) * axes->chunk};
     chunk.size = tn_min(axes->chunk, axes->items[0].size - chunk.first);
     step_along(&chunk, axes->items, chunk.first);
-    for (int i = 1; index > 0; i++)
+    int64_t layer = take_digit(&index, axes->bands) * axes->layers;
+    chunk.layers = tn_min(axes->layers, axes->items[1].size - layer);
+    step_along(&chunk, &axes->items[1], layer);
+    for (int i = 2; index > 0; i++)
         step_along(&chunk, &axes->items[i], take_digit(&index, axes->items[i].size));
     return chunk;
 }
@@ -225,22 +240,17 @@ static void reduce_doubled_up(const Job *job, const TnPartial *results, TnPiece 
                     &(TnPiece){rest, piece.dtype, cols, piece.rows % NARROW, cols, TN_ONTO});
 }
 
-static void reduce_piece(const Job *job, char *buffer, const Chunk *strip, int64_t index,
-                         TnPartial *results) {
-    const TnTensor *input = job->reduction->input;
-    Chunk part = chunk_at(&job->reduced, index);
-    int64_t offset = (strip->offset + part.offset) * (int64_t)tn_dtype_size(input->dtype);
-    TnTile tile = {(char *)input->data + offset, input->dtype, job->reduced.items[0].stride,
-                   job->kept.items[0].stride};
-    int64_t rows = job->along ? strip->size : part.size,
-            cols = job->along ? part.size : strip->size;
-    if (!job->along)
-        tile = (TnTile){tile.data, tile.dtype, tile.row_stride, tile.col_stride};
+static TnDtype plane_dtype(const Job *job, int plane) {
+    return job->reduction->reducer->locate && plane == TN_INDICES ? TN_INT64 : job->compute;
+}
+
+static void reduce_tile(const Job *job, char *buffer, TnTile tile, TnPiece piece,
+                        const TnPartial *results) {
     if (job->staged)
-        tile = stage(job, buffer, tile, rows, cols);
-    TnPiece piece = {tile.data, tile.dtype, tile.row_stride,
-                     rows,      cols,       job->along ? TN_ALONG : TN_ACROSS,
-                     part.first};
+        tile = stage(job, buffer, tile, piece.rows, piece.cols);
+    piece.data = tile.data;
+    piece.dtype = tile.dtype;
+    piece.stride = tile.row_stride;
     const TnReducer *reducer = job->reduction->reducer;
     if (job->doubles_up)
         reduce_doubled_up(job, results, piece);
@@ -248,7 +258,29 @@ static void reduce_piece(const Job *job, char *buffer, const Chunk *strip, int64
         reducer->reduce(results, &piece);
     if (reducer->locate)
         reducer->locate(results, &piece);
-    results->count = part.size;
+}
+
+/* The results of the layers lie end to end. Returns the elements that each stands for. */
+static int64_t reduce_piece(const Job *job, char *buffer, const Chunk *strip, int64_t index,
+                            TnPartial results) {
+    const TnTensor *input = job->reduction->input;
+    const int64_t size = (int64_t)tn_dtype_size(input->dtype);
+    Chunk part = chunk_at(&job->reduced, index);
+    TnTile tile = {NULL, input->dtype, job->reduced.items[0].stride, job->kept.items[0].stride};
+    TnPiece piece = {.rows = strip->size, .cols = part.size, TN_ALONG, part.first};
+    if (!job->along) {
+        tile = tn_transposed_tile(tile);
+        piece = (TnPiece){.rows = part.size, .cols = strip->size, TN_ACROSS, part.first};
+    }
+    for (int64_t layer = 0; layer < strip->layers; layer++) {
+        int64_t offset = strip->offset + part.offset + layer * job->kept.items[1].stride;
+        tile.data = (char *)input->data + offset * size;
+        reduce_tile(job, buffer, tile, piece, &results);
+        for (int i = 0; i < job->planes; i++)
+            results.planes[i] = (char *)results.planes[i] +
+                                (size_t)strip->size * tn_dtype_size(plane_dtype(job, i));
+    }
+    return part.size;
 }
 
 static TnPartial partial_at(const Job *job, char *memory, int64_t index, int64_t count) {
@@ -274,12 +306,12 @@ static TnPartial reduce_pieces(const Job *job, char *workspace, const Chunk *str
     char *stack = workspace + job->stage_bytes;
     int64_t counts[64], top = -1, done = 0;
     do {
-        TnPartial leaf = partial_at(job, stack, ++top, 0);
-        reduce_piece(job, workspace, strip, begin + done++, &leaf);
-        counts[top] = leaf.count;
+        top++;
+        counts[top] =
+            reduce_piece(job, workspace, strip, begin + done++, partial_at(job, stack, top, 0));
         int64_t carries = begin + done == end ? top : __builtin_ctzll((uint64_t)done);
         for (; carries > 0 && top > 0; carries--, top--)
-            merge(job, stack, counts, top - 1, top, strip->size);
+            merge(job, stack, counts, top - 1, top, strip->size * strip->layers);
     } while (begin + done < end);
     return partial_at(job, stack, 0, counts[0]);
 }
@@ -287,18 +319,17 @@ static TnPartial reduce_pieces(const Job *job, char *workspace, const Chunk *str
 static void write_outs(const Job *job, const Chunk *strip, const TnPartial *results) {
     const TnReduction *reduction = job->reduction;
     if (reduction->reducer->finish)
-        reduction->reducer->finish(results, strip->size, reduction->divisor);
+        reduction->reducer->finish(results, strip->size * strip->layers, reduction->divisor);
     for (int i = 0; i < job->planes; i++) {
         const TnTensor *out = reduction->outs[i];
         if (!out)
             continue;
-        TnDtype dtype = reduction->reducer->locate && i == TN_INDICES ? TN_INT64 : job->compute;
+        const Axis *axes = job->kept.items;
         TnTile to = {(char *)out->data + strip->out_offsets[i] * (int64_t)tn_dtype_size(out->dtype),
-                     out->dtype, strip->size > 1 ? job->kept.items[0].out_strides[i] : 1, 0};
-        if (to.col_stride == 1 && !tn_is_complex(to.dtype))
-            tn_cast(job->isa, to.data, to.dtype, results->planes[i], dtype, strip->size);
-        else
-            tn_copy_tile(job->isa, to, tn_dense_tile(results->planes[i], dtype, 0), 1, strip->size);
+                     out->dtype, strip->size > 1 ? axes[0].out_strides[i] : 1,
+                     axes[1].out_strides[i]};
+        TnTile from = tn_dense_tile(results->planes[i], plane_dtype(job, i), strip->size);
+        tn_copy_tile(job->isa, to, from, strip->layers, strip->size);
     }
 }
 
@@ -329,15 +360,16 @@ static void join_subtrees(const Job *job) {
         Chunk strip = chunk_at(&job->kept, index);
         for (int64_t gap = strips; gap < tasks; gap *= 2)
             for (int64_t i = index; i + gap < tasks; i += 2 * gap)
-                merge(job, job->subtree_planes, job->subtree_counts, i, i + gap, strip.size);
+                merge(job, job->subtree_planes, job->subtree_counts, i, i + gap,
+                      strip.size * strip.layers);
         TnPartial results = partial_at(job, job->subtree_planes, index, 0);
         write_outs(job, &strip, &results);
     }
 }
 
-/* Room for any dtype, and for the indices that go with a whole vector of bytes. */
+/* Room for any dtype, and for the indices that go with a last whole vector of bytes. */
 static size_t plane_bytes(int64_t width) {
-    return (size_t)tn_round_up(width, WIDEST_VECTOR) * sizeof(int64_t);
+    return (size_t)(tn_round_up(width, 8) + WIDEST_VECTOR) * sizeof(int64_t);
 }
 
 static size_t stage_bytes(int64_t elements) {
@@ -354,9 +386,10 @@ static int64_t useful_threads(const TnKernelContext *ctx, int64_t elements) {
 }
 
 static bool allocate(TnKernelContext *ctx, Job *job) {
-    job->plane_bytes = plane_bytes(job->kept.chunk);
+    int64_t width = job->kept.chunk * job->kept.layers;
+    job->plane_bytes = plane_bytes(width);
     job->stage_bytes = job->staged ? stage_bytes(job->kept.chunk * job->reduced.chunk) : 0;
-    job->worker_bytes = job->stage_bytes + stack_bytes(job->span, job->planes, job->kept.chunk);
+    job->worker_bytes = job->stage_bytes + stack_bytes(job->span, job->planes, width);
     TN_TRY(job->workspace = tn_scratch(ctx, (size_t)job->threads * job->worker_bytes));
     if (job->subtrees == 1)
         return true;

@@ -1,4 +1,4 @@
-/* Loops over the bundles of the lanes driver. In each, the out may be the input. */
+/* Loops over the bundles of the lanes driver. */
 #ifndef TENON_KERNELS_LOOPS_LANEWISE_H
 #define TENON_KERNELS_LOOPS_LANEWISE_H
 
@@ -10,12 +10,20 @@ typedef struct TnLaneMatrix {
     void *out;
     int64_t input_stride, out_stride, rows, cols;
     bool across;
-    bool starts; /* for a scan: nothing is carried in */
+
 } TnLaneMatrix;
 
+/* The out may be the input. */
 typedef void TnSoftmaxLoop(const TnLaneMatrix *matrix, bool logarithm);
 
-/* Running sums or products of floats or int64. `carries` has whole vectors of the totals so far. */
-typedef void (*const TnScanLoop)(const TnLaneMatrix *matrix, bool multiplies, void *carries);
+#define TN_SHORT_SCAN 8
+
+/* Running sums or products, of floats or int64. */
+typedef struct TnScanLoops {
+    /* `carries` has whole vectors of the lanes' totals so far, unless this `starts` them. */
+    void (*scan)(const TnLaneMatrix *matrix, bool multiplies, bool starts, void *carries);
+    /* For whole rows of up to TN_SHORT_SCAN, end to end. It reads that far before the input. */
+    void (*short_rows)(const TnLaneMatrix *matrix, bool multiplies);
+} TnScanLoops;
 
 #endif

@@ -42,8 +42,9 @@ static TnOutSpec *plan_out(TnPlan *plan, size_t index, TnDtype dtype, const Requ
 
 static bool plan_scratch(const TnKernelContext *ctx, TnPlan *plan, const Request *request,
                          int planes) {
-    tn_plan_reduction(ctx, plan, tn_numel(request->self),
-                      tn_size_of_dims(request->self, ~request->dims), planes);
+    int64_t parts = tn_is_complex(request->self->dtype) ? 2 : 1;
+    tn_plan_reduction(ctx, plan, parts * tn_numel(request->self),
+                      parts * tn_size_of_dims(request->self, ~request->dims), planes);
     return true;
 }
 
@@ -178,12 +179,24 @@ static TnTensor part_of(const TnTensor *tensor, int part) {
     return view;
 }
 
+/* A complex tensor as a real one with a last dimension of 2. */
+static TnTensor both_parts(const TnTensor *tensor) {
+    TnTensor view = part_of(tensor, 0);
+    view.sizes[view.rank] = 2;
+    view.strides[view.rank++] = 1;
+    return view;
+}
+
 static bool total_over(TnKernelContext *ctx, Total total, const TnTensor *self, TnIntList list,
                        const TnTensor *out) {
     TnDimSet dims;
     TN_TRY(tn_dim_set(ctx, self, list, &dims));
     if (!tn_is_complex(out->dtype))
         return real_total(ctx, total, self, dims, out);
+    if (tn_is_complex(self->dtype) && self->rank < TN_MAX_RANK) {
+        TnTensor from = both_parts(self), to = both_parts(out);
+        return real_total(ctx, total, &from, dims & tn_every_dim(self), &to);
+    }
     for (int part = 0; part < 2; part++) {
         TnTensor from = part_of(self, part), to = part_of(out, part);
         TN_TRY(real_total(ctx, total, &from, dims, &to));

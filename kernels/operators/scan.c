@@ -7,7 +7,7 @@
 #include "runtime/walk.h"
 #include "tenon/ops.h"
 
-TN_NUMBER_LOOPS(TnScanLoop, scan);
+TN_NUMBER_LOOPS(const TnScanLoops, scan);
 
 /* Lanes that are carried at once. */
 enum { STRIP = TN_BLOCK / 2 };
@@ -25,26 +25,31 @@ bool tn_scan_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 }
 
 typedef struct Scan {
-    TnScanLoop loop;
+    const TnScanLoops *loops;
     TnDtype dtype; /* of the totals */
     bool multiplies;
 } Scan;
 
-static bool suits_loop(const Scan *scan, TnTile tile) {
-    return tile.dtype == scan->dtype && tile.col_stride == 1;
-}
-
 static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, TnTile out,
                        int64_t rows, int64_t cols, bool starts, void *carries) {
-    TnBlock before, after;
-    TnTile from = suits_loop(scan, input) ? input : tn_dense_tile(&before, scan->dtype, cols);
-    TnTile to = suits_loop(scan, out) ? out : tn_dense_tile(&after, scan->dtype, cols);
-    if (!suits_loop(scan, input))
+    struct {
+        double margin[TN_SHORT_SCAN];
+        TnBlock before, after;
+    } stage;
+    bool is_short = !bundle->across && bundle->length <= TN_SHORT_SCAN;
+    bool gathers = is_short || input.dtype != scan->dtype || input.col_stride != 1;
+    bool scatters = is_short || out.dtype != scan->dtype || out.col_stride != 1;
+    TnTile from = gathers ? tn_dense_tile(&stage.before, scan->dtype, cols) : input;
+    TnTile to = scatters ? tn_dense_tile(&stage.after, scan->dtype, cols) : out;
+    if (gathers)
         tn_copy_tile(bundle->isa, from, input, rows, cols);
-    scan->loop(&(TnLaneMatrix){from.data, to.data, from.row_stride, to.row_stride, rows, cols,
-                               bundle->across, starts},
-               scan->multiplies, carries);
-    if (!suits_loop(scan, out))
+    TnLaneMatrix matrix = {from.data, to.data, from.row_stride, to.row_stride,
+                           rows,      cols,    bundle->across};
+    if (is_short)
+        scan->loops->short_rows(&matrix, scan->multiplies);
+    else
+        scan->loops->scan(&matrix, scan->multiplies, starts, carries);
+    if (scatters)
         tn_copy_tile(bundle->isa, out, to, rows, cols);
 }
 
@@ -52,7 +57,8 @@ static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, T
 static void run_bundle(const void *argument, const TnBundle *bundle) {
     const Scan *scan = argument;
     bool in_line = bundle->tiles[0].col_stride == 1 && bundle->tiles[1].col_stride == 1;
-    int64_t lanes = bundle->across ? STRIP : tn_max(TN_BLOCK / bundle->length, in_line ? 1 : 16);
+    int64_t lanes =
+        bundle->across ? STRIP : tn_max(TN_BLOCK / bundle->length, in_line ? 1 : TN_BLOCK / 64);
     lanes = tn_min(tn_min(lanes, STRIP), bundle->count);
     int64_t positions = TN_BLOCK / lanes;
     for (int64_t lane = 0; lane < bundle->count; lane += lanes) {
@@ -63,8 +69,8 @@ static void run_bundle(const void *argument, const TnBundle *bundle) {
             TnTile input = tn_tile_at(bundle->tiles[0], lane, first);
             TnTile out = tn_tile_at(bundle->tiles[1], lane, first);
             if (bundle->across)
-                scan_block(scan, bundle, tn_flip_tile(input), tn_flip_tile(out), length, count,
-                           first == 0, carries);
+                scan_block(scan, bundle, tn_transposed_tile(input), tn_transposed_tile(out), length,
+                           count, first == 0, carries);
             else
                 scan_block(scan, bundle, input, out, count, length, first == 0, carries);
         }
@@ -81,10 +87,10 @@ static bool scan(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool m
         tn_copy(ctx, out, self);
         self = out;
     }
-    TnLanes lanes = {{self, out}, .count = 2, .can_cross = true, .cost = 2};
+    TnLanes lanes = {{self, out}, .count = 2, .fewest_across = 2, .cost = 2};
     return tn_wrap_dim(ctx, dim, self->rank, &lanes.dim) &&
            tn_for_lanes(ctx, &lanes, run_bundle,
-                        &(Scan){*TN_PICK(scan_loops, ctx->isa, wide), wide, multiplies});
+                        &(Scan){TN_PICK(scan_loops, ctx->isa, wide), wide, multiplies});
 }
 
 bool tn_cumsum_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, TnDtype dtype,

@@ -8,9 +8,9 @@ TN_FLOAT_LOOPS(TnSoftmaxLoop, softmax);
 
 static bool find_lanes(TnKernelContext *ctx, const TnTensor *self, int64_t dim, const TnTensor *out,
                        TnLanes *lanes) {
-    *lanes =
-        (TnLanes){{self, out},       .count = 2, .dense = 2, .dtype = tn_compute_dtype(self->dtype),
-                  .can_cross = true, .cost = 2};
+    *lanes = (TnLanes){{self, out},        .count = 2,
+                       .dense = 2,         .dtype = tn_compute_dtype(self->dtype),
+                       .fewest_across = 8, .cost = 2};
     return tn_wrap_dim(ctx, dim, self->rank, &lanes->dim);
 }
 

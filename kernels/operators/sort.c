@@ -86,26 +86,25 @@ typedef struct Ordering {
     bool descending, is_median;
 } Ordering;
 
-static void run_bundle(const void *argument, const TnBundle *bundle) {
-    const Ordering *ordering = argument;
-    const TnTile *tiles = bundle->tiles;
-    TnDtype dtype = tiles[SELF].dtype;
-    for (int64_t lane = 0; lane < bundle->count; lane++) {
-        TnSequence sequence = {tn_tile_at(tiles[SELF], lane, 0).data, bundle->length,
-                               ordering->descending};
+static void run_bundle(const void *argument, const TnBundle *given) {
+    const Ordering ordering = *(const Ordering *)argument;
+    const TnBundle bundle = *given;
+    TnDtype dtype = bundle.tiles[SELF].dtype;
+    const TnOrderLoops *loops = tn_order_loops(bundle.isa, dtype);
+    for (int64_t lane = 0; lane < bundle.count; lane++) {
+        TnSequence sequence = {tn_tile_at(bundle.tiles[SELF], lane, 0).data, bundle.length,
+                               ordering.descending};
         int64_t median = 0;
         const int64_t *order = &median;
-        if (ordering->is_median)
-            median = tn_order_median(bundle->isa, dtype, &sequence, bundle->workspace);
+        if (ordering.is_median)
+            median = tn_order_median(bundle.isa, dtype, &sequence, bundle.workspace);
         else
-            order =
-                tn_order_first(bundle->isa, dtype, &sequence, ordering->count, bundle->workspace);
-        tn_order_loops(bundle->isa, dtype)
-            ->gather(tn_tile_at(tiles[VALUES], lane, 0).data, sequence.data, order,
-                     ordering->count);
-        int64_t *indices = (int64_t *)tn_tile_at(tiles[INDICES], lane, 0).data;
-        for (int64_t i = 0, stride = tiles[INDICES].col_stride; i < ordering->count; i++)
-            indices[i * stride] = order[i];
+            order = tn_order_first(bundle.isa, dtype, &sequence, ordering.count, bundle.workspace);
+        loops->gather(tn_tile_at(bundle.tiles[VALUES], lane, 0).data, sequence.data, order,
+                      ordering.count);
+        int64_t *indices = (int64_t *)tn_tile_at(bundle.tiles[INDICES], lane, 0).data;
+        for (int64_t i = 0; i < ordering.count; i++)
+            indices[i * bundle.tiles[INDICES].col_stride] = order[i];
     }
 }
 

@@ -35,6 +35,7 @@ def sums(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("float32 everything", draw.values(draw.shape(2)), None)
     yield timed("float32 rows of 3", draw.values(draw.shape([None, 3])), [1])
     yield timed("float32 3 columns", draw.values(draw.shape([None, 3])), [0])
+    yield timed("float32 short middle dim", draw.values(draw.shape([None, 4, 3])), [1])
     yield timed("float64 transposed", draw.transposed(draw.shape(2, F64), F64), [1])
     yield timed("float16 first dim", draw.values(draw.shape(2, F16), F16), [0])
     yield timed("bfloat16 last dim", draw.values(draw.shape(2, BF16), BF16), [1])

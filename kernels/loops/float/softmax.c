@@ -7,18 +7,21 @@
 enum {
     GROUP_BYTES = 8 * 1024, /* rows go a few at a time, to overlap their latencies */
     STRIP = TN_BLOCK / 2,   /* and columns this many at a time */
-    SHORT_SUM = 64          /* rows that are summed apart from the total, to keep it accurate */
+    SHORT_ROW = 8 * LANES,
+    SHORT_SUM = 64 /* rows that are summed apart from the total, to keep it accurate */
 };
 
 typedef struct Row {
     const Elem *input;
     Elem *out;
+    Elem *halfway; /* what is still to be corrected: the out, or whole vectors on the stack */
     bool logarithm;
 } Row;
 
 TN_INLINE Row row_at(const TnLaneMatrix *matrix, int64_t row, int64_t col, bool logarithm) {
-    return (Row){(const Elem *)matrix->input + row * matrix->input_stride + col,
-                 (Elem *)matrix->out + row * matrix->out_stride + col, logarithm};
+    Elem *out = (Elem *)matrix->out + row * matrix->out_stride + col;
+    return (Row){(const Elem *)matrix->input + row * matrix->input_stride + col, out, out,
+                 logarithm};
 }
 
 /* Idle lanes hold what adds nothing. A NaN may miss the peak, but reaches the sum. */
@@ -28,7 +31,7 @@ TN_INLINE Vec load(Row row, int64_t col, size_t count) {
 
 TN_INLINE Vec exponentiate(Row row, int64_t col, size_t count, Vec peak) {
     Vec shifted = load(row, col, count) - peak, power = vec_exp_weight(shifted);
-    vec_store_upto(row.out + col, row.logarithm ? shifted : power, count);
+    vec_store_upto(row.halfway + col, row.logarithm ? shifted : power, count);
     return power;
 }
 
@@ -37,7 +40,7 @@ static Vec correction_for(Vec sum, bool logarithm) {
 }
 
 TN_INLINE void correct(Row row, int64_t col, size_t count, Vec correction) {
-    Vec v = vec_load_upto(row.out + col, count);
+    Vec v = vec_load_upto(row.halfway + col, count);
     vec_store_upto(row.out + col, row.logarithm ? v - correction : v * correction, count);
 }
 
@@ -67,9 +70,18 @@ TN_INLINE void correct_lane(const void *state, int64_t col, size_t count) {
     correct(lane->row, col, count, lane->value);
 }
 
+/* Short rows wait on the stack, as reading one back beside another's fresh tail would stall. */
+TN_INLINE Row lane_at(const TnLaneMatrix *matrix, int64_t row, Elem *waiting, bool logarithm) {
+    Row lane = row_at(matrix, row, 0, logarithm);
+    lane.halfway = matrix->cols <= SHORT_ROW ? waiting : lane.out;
+    return lane;
+}
+
 TN_INLINE void group_along(const TnLaneMatrix *matrix, int64_t first, int64_t rows,
                            bool logarithm) {
     const int64_t cols = matrix->cols;
+    const size_t group_bytes = (size_t)(rows * matrix->input_stride) * sizeof(Elem);
+    _Alignas(Vec) Elem waiting[LANES][SHORT_ROW];
     Vec totals[LANES];
     int64_t i = 0;
     ROLLED
@@ -80,15 +92,16 @@ TN_INLINE void group_along(const TnLaneMatrix *matrix, int64_t first, int64_t ro
     Vec peaks = fold_each(totals, rows, vec_max);
     ROLLED
     for (i = 0; i < rows; i++) {
-        Lane lane = {row_at(matrix, first + i, 0, logarithm), vec_splat(peaks[i]),
-                     (size_t)(rows * matrix->input_stride) * sizeof(Elem)};
+        Lane lane = {lane_at(matrix, first + i, waiting[i], logarithm), vec_splat(peaks[i]),
+                     group_bytes};
         totals[i] = fold_row(&lane, cols, exponentiate_lane, vec_add, 0).first;
     }
     Vec corrections = correction_for(fold_each(totals, rows, vec_add), logarithm);
     ROLLED
-    for (i = 0; i < rows; i++)
-        sweep(&(Lane){row_at(matrix, first + i, 0, logarithm), vec_splat(corrections[i])}, cols,
-              correct_lane);
+    for (i = 0; i < rows; i++) {
+        Lane lane = {lane_at(matrix, first + i, waiting[i], logarithm), vec_splat(corrections[i])};
+        sweep(&lane, cols, correct_lane);
+    }
 }
 
 /* A row that crosses the lanes, and values for each of them. */

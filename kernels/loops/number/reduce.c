@@ -53,37 +53,42 @@ TN_INLINE void along(const Job *job, Storage storage) {
 }
 
 /* Goes through wide rows in the order of memory, a few at a time. */
-TN_INLINE void take_in_stack(const Job *job, Storage storage, int64_t row, int64_t cols) {
+TN_INLINE void take_in_stack(const Job *job, Storage storage, int64_t row, int height,
+                             int64_t cols) {
     Elements top = source_at(job, storage, row, 0).elements;
     for (int64_t col = 0; col < cols; col += LANES) {
         Vec total = load_at(top, col, LANES);
         TN_UNROLL
-        for (int i = 1; i < STACKED_ROWS; i++)
+        for (int i = 1; i < height; i++)
             total = job->combine(total, load_at(top, i * job->piece.stride + col, LANES));
         vec_store(job->results + col, job->combine(vec_load(job->results + col), total));
     }
 }
 
-TN_INLINE void take_in_rest(const Job *job, Storage storage, int64_t row, int64_t col,
-                            size_t count) {
-    Source columns = source_at(job, storage, row, col);
-    Totals rest = fold_steps(&columns, (size_t)(job->piece.rows - row), job->piece.stride, count,
-                             take_in_columns, job->combine, job->identity);
-    vec_store(job->results + col, job->combine(vec_load(job->results + col), rest.first));
+TN_INLINE void go_down(const Job *job, Storage storage, int64_t col, size_t count) {
+    Source columns = source_at(job, storage, 0, col);
+    Totals totals = fold_steps(&columns, (size_t)job->piece.rows, job->piece.stride, count,
+                               take_in_columns, job->combine, job->identity);
+    vec_store(job->results + col, job->combine(vec_load(job->results + col), totals.first));
 }
 
 TN_INLINE void across(const Job *job, Storage storage) {
     const int64_t rows = job->piece.rows, cols = job->piece.cols, whole = cols & -LANES;
     for (int64_t col = 0; job->piece.direction != TN_ONTO && col < cols; col += LANES)
         vec_store(job->results + col, vec_splat(job->identity));
-    int64_t row = 0;
-    for (; CHAINS > 1 && job->piece.stride >= 8 * LANES && row + STACKED_ROWS <= rows;
-         row += STACKED_ROWS)
-        take_in_stack(job, storage, row, whole);
-    for (int64_t col = 0; row < rows && col < whole; col += LANES)
-        take_in_rest(job, storage, row, col, LANES);
+    if (CHAINS > 1 && job->piece.stride >= 8 * LANES) {
+        int64_t row = 0;
+        for (; row + STACKED_ROWS <= rows; row += STACKED_ROWS)
+            take_in_stack(job, storage, row, STACKED_ROWS, whole);
+        ROLLED
+        for (; row < rows; row++)
+            take_in_stack(job, storage, row, 1, whole);
+    } else {
+        for (int64_t col = 0; col < whole; col += LANES)
+            go_down(job, storage, col, LANES);
+    }
     if (whole < cols)
-        take_in_rest(job, storage, 0, whole, (size_t)cols % LANES);
+        go_down(job, storage, whole, (size_t)cols % LANES);
 }
 
 TN_INLINE void reduce(const Job *job, Storage storage) {
@@ -181,7 +186,8 @@ static void locate(const TnPartial *results, const TnPiece *piece) {
 
 static void merge(const TnReducer *reducer, const TnPartial *into, const TnPartial *other,
                   int64_t width) {
-    reducer->reduce(into, &(TnPiece){other->planes[TN_VALUES], ELEM_DTYPE, 0, 1, width, TN_ONTO});
+    reducer->reduce(into,
+                    &(TnPiece){other->planes[TN_VALUES], ELEM_DTYPE, width, 1, width, TN_ONTO});
 }
 
 static void merge_located(const TnReducer *reducer, const TnPartial *earlier,

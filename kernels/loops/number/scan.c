@@ -70,12 +70,56 @@ TN_INLINE void advance_columns(const void *state, int64_t col, size_t count) {
     vec_store_upto(at->out + col, carries, count);
 }
 
-static void scan(const TnLaneMatrix *given, bool multiplies, void *state) {
+/* Columns that fit one vector, whose totals can stay in it. */
+static void scan_narrow_columns(TnLaneMatrix matrix, bool multiplies, Elem *carries) {
+    size_t count = (size_t)matrix.cols;
+    Vec totals = vec_load(carries);
+    for (int64_t row = 0; row < matrix.rows; row++) {
+        Vec next = vec_load_part((const Elem *)matrix.input + row * matrix.input_stride, count);
+        totals = multiplies ? vec_mul(totals, next) : vec_add(totals, next);
+        vec_store_part((Elem *)matrix.out + row * matrix.out_stride, totals, count);
+    }
+    vec_store(carries, totals);
+}
+
+/*
+ * Short rows that lie end to end: each result takes in those of the elements just before it that
+ * are in its row.
+ */
+static void scan_short_rows(const TnLaneMatrix *given, bool multiplies) {
+    const TnLaneMatrix matrix = *given;
+    const int64_t cols = matrix.cols, end = matrix.rows * cols;
+    const Vec identity = vec_splat(multiplies), width = vec_splat((Elem)cols);
+    const Elem step = (Elem)(LANES % cols);
+    Vec places = {0};
+    ROLLED
+    for (int i = 0; i < LANES; i++)
+        places[i] = (Elem)(i % (int)cols);
+    for (int64_t at = 0; at < end; at += LANES) {
+        size_t count = (size_t)tn_min(LANES, end - at);
+        Vec totals = identity;
+        ROLLED
+        for (int64_t back = cols - 1; back >= 0; back--) {
+            Vec next = vec_load_upto((const Elem *)matrix.input + at - back, count);
+            next = vec_select(places >= (Elem)back, next, identity);
+            totals = multiplies ? vec_mul(totals, next) : vec_add(totals, next);
+        }
+        vec_store_upto((Elem *)matrix.out + at, totals, count);
+        places += step;
+        places = vec_select(places >= width, places - width, places);
+    }
+}
+
+static void scan(const TnLaneMatrix *given, bool multiplies, bool starts, void *state) {
     const TnLaneMatrix matrix = *given;
     Elem *carries = state;
     int64_t lanes = matrix.across ? matrix.cols : matrix.rows;
-    for (int64_t i = 0; matrix.starts && i < lanes; i += LANES)
+    for (int64_t i = 0; starts && i < lanes; i += LANES)
         vec_store(carries + i, vec_splat(multiplies));
+    if (matrix.across && matrix.cols <= LANES) {
+        scan_narrow_columns(matrix, multiplies, carries);
+        return;
+    }
     for (int64_t row = 0; row < matrix.rows; row++) {
         const Elem *input = (const Elem *)matrix.input + row * matrix.input_stride;
         Elem *out = (Elem *)matrix.out + row * matrix.out_stride;
@@ -88,7 +132,7 @@ static void scan(const TnLaneMatrix *given, bool multiplies, void *state) {
     }
 }
 
-TnScanLoop TN_LOOP(scan) = scan;
+const TnScanLoops TN_LOOP(scan) = {scan, scan_short_rows};
 #else
-TnScanLoop TN_LOOP(scan) = NULL;
+const TnScanLoops TN_LOOP(scan) = {0};
 #endif

@@ -10,7 +10,17 @@ aten = torch.ops.aten
 NUMBERS = tuple(dtype for dtype in REALS if dtype != torch.bool)
 
 # Short, odd and long, on either side of a reduced dimension.
-SHAPES = [(37, 67), (1031, 3), (3, 20011), (301, 1100), (130, 5, 3), (2, 131, 35), (70001,)]
+SHAPES = [
+    (37, 67),
+    (1031, 3),
+    (3, 20011),
+    (301, 1100),
+    (130, 5, 3),
+    (90, 7, 20),
+    (700, 2),
+    (2, 131, 35),
+    (70001,),
+]
 
 
 def each_dim(dtypes):

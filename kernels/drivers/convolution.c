@@ -1,16 +1,17 @@
 /* Choosing how to convolve, staging for that method, and convolution as a matrix product. */
-#include "kernels/drivers/convolution.h"
-
+#include "kernels/drivers/patches.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
-
-TN_SIZED_LOOPS(TnPatchLoop, patches);
+#include "tenon/view.h"
 
 enum { GROUP = TN_GROUP_DIM, IMAGE = TN_IMAGE_DIM, CHANNEL = TN_CHANNEL_DIM, PIXEL = TN_PIXEL_DIM };
 enum { RANK = TN_CONVOLUTION_RANK, WIDTH = RANK - 1 };
 
 /* Below these, vectors along channels or along one image's pixels would be mostly empty. */
-enum { ENOUGH_CHANNELS = 8, ENOUGH_PIXELS = 32 };
+enum { ENOUGH_CHANNELS = TN_ENOUGH_CHANNELS, ENOUGH_PIXELS = 64 };
+
+/* Elements of an image that is worth a pass of its own, and pixels that are worth packing for. */
+enum { LARGE_IMAGE = 64 * 1024, MANY_PIXELS = 256 };
 
 typedef enum Method {
     PIXEL_ROWS,    /* patches times weights, with vectors along the output channels */
@@ -19,10 +20,9 @@ typedef enum Method {
     WINOGRAD
 } Method;
 
-/* Orders of dimensions in memory, outermost first. */
-static const uint8_t channels_first[RANK] = {IMAGE, GROUP, CHANNEL, PIXEL, PIXEL + 1, WIDTH};
-static const uint8_t channels_last[RANK] = {IMAGE, PIXEL, PIXEL + 1, WIDTH, GROUP, CHANNEL};
-static const uint8_t taps_first[RANK] = {GROUP, IMAGE, PIXEL, PIXEL + 1, WIDTH, CHANNEL};
+/* Orders for the weights of PIXEL_ROWS: output channels outermost, or innermost. */
+static const uint8_t filters_first[RANK] = {GROUP, IMAGE, PIXEL, PIXEL + 1, WIDTH, CHANNEL};
+static const uint8_t filters_last[RANK] = {GROUP, PIXEL, PIXEL + 1, WIDTH, CHANNEL, IMAGE};
 
 /* How a convolution will be computed, and which tensors must be copied for that. */
 typedef struct Route {
@@ -31,29 +31,6 @@ typedef struct Route {
     TnDtype factor_dtype;
     bool copies_input, copies_weight, copies_residual, copies_out;
 } Route;
-
-TnTensor tn_grouped_view(const TnTensor *tensor, int grouped_dim, int64_t groups) {
-    TnTensor view = {.data = tensor->data, .dtype = tensor->dtype, .rank = RANK};
-    for (int dim = IMAGE; dim < RANK; dim++) {
-        int from = dim < PIXEL ? dim - IMAGE : dim - RANK + tensor->rank;
-        bool exists = dim < PIXEL || from >= 2;
-        view.sizes[dim] = exists ? tensor->sizes[from] : 1;
-        view.strides[dim] = view.sizes[dim] > 1 ? tensor->strides[from] : 0;
-    }
-    int64_t size = view.sizes[IMAGE + grouped_dim] /= groups;
-    view.sizes[GROUP] = groups;
-    view.strides[GROUP] = groups > 1 ? size * view.strides[IMAGE + grouped_dim] : 0;
-    return view;
-}
-
-TnTensor tn_swapped_view(TnTensor view) {
-    int64_t size = view.sizes[IMAGE], stride = view.strides[IMAGE];
-    view.sizes[IMAGE] = view.sizes[CHANNEL];
-    view.strides[IMAGE] = view.strides[CHANNEL];
-    view.sizes[CHANNEL] = size;
-    view.strides[CHANNEL] = stride;
-    return view;
-}
 
 TnPixelsOut tn_pixels_out(const TnConvolution *convolution, const int64_t at[1 + TN_AXES],
                           int64_t channel) {
@@ -79,43 +56,23 @@ static int64_t pixel_count(const TnTensor *view) {
     return tn_size_between(view, PIXEL, RANK);
 }
 
-/* Whether one stride steps through `count` dimensions, given outermost first. */
-static bool merges(const TnTensor *view, const uint8_t *dims, int count, int64_t *stride) {
-    int64_t size = 1, expected;
-    *stride = 1;
-    for (int i = count - 1; i >= 0; i--) {
-        if (view->sizes[dims[i]] == 1)
-            continue;
-        if (size == 1)
-            *stride = view->strides[dims[i]];
-        if (__builtin_mul_overflow(*stride, size, &expected) || view->strides[dims[i]] != expected)
-            return false;
-        size *= view->sizes[dims[i]];
-    }
-    return true;
-}
-
-static bool has_channels_last(const TnTensor *view) {
-    int64_t stride;
-    return merges(view, channels_last + RANK - 2, 2, &stride) && stride == 1;
-}
-
 /* Images as the matrices of a method, if their strides allow. */
 static bool as_matrix(const TnTensor *view, Method method, TnMatrix *matrix) {
     const int64_t *strides = view->strides;
     *matrix = (TnMatrix){{view->data, view->dtype}, {strides[IMAGE], strides[GROUP]}};
     if (method == PIXEL_ROWS) {
         matrix->tile.col_stride = strides[CHANNEL];
-        return merges(view, channels_last, 1 + TN_AXES, &matrix->tile.row_stride);
+        return tn_merge_dims(view, tn_channels_last, 1 + TN_AXES, &matrix->tile.row_stride);
     }
     matrix->tile.row_stride = strides[CHANNEL];
-    return merges(view, channels_first + PIXEL, TN_AXES, &matrix->tile.col_stride);
+    return tn_merge_dims(view, tn_channels_first + PIXEL, TN_AXES, &matrix->tile.col_stride);
 }
 
 static bool weight_as_matrix(const TnTensor *weight, Method method, TnMatrix *matrix) {
     bool is_right = method == PIXEL_ROWS;
     int64_t depth_stride, stride = weight->strides[IMAGE];
-    bool merged = merges(weight, (is_right ? taps_first : channels_first) + 2, 4, &depth_stride);
+    bool merged =
+        tn_merge_dims(weight, (is_right ? filters_first : tn_channels_first) + 2, 4, &depth_stride);
     *matrix = (TnMatrix){{weight->data, weight->dtype, is_right ? stride : depth_stride,
                           is_right ? depth_stride : stride},
                          {0, weight->strides[GROUP]}};
@@ -129,15 +86,16 @@ static Method choose_method(const TnConvolution *convolution) {
         return packing->depthwise ? DEPTHWISE : packing->tile_side ? WINOGRAD : PIXEL_ROWS;
     int64_t groups = out->sizes[GROUP], channels = out->sizes[CHANNEL];
     bool interleaved =
-        has_channels_last(input) && groups * input->sizes[CHANNEL] > 1 && pixel_count(input) > 1;
+        tn_has_channels_last(input) && groups * input->sizes[CHANNEL] > 1 && pixel_count(input) > 1;
     bool forwards = true;
     for (int axis = 0; axis < TN_AXES; axis++)
         forwards &= convolution->axes[axis].dilation > 0 && convolution->axes[axis].taps > 0;
     if (channels == 1 && input->sizes[CHANNEL] == 1 && forwards && tn_is_float(input->dtype) &&
         groups >= (interleaved ? ENOUGH_CHANNELS / 2 : ENOUGH_CHANNELS))
         return DEPTHWISE;
-    bool small_images = out->sizes[IMAGE] > 1 && pixel_count(out) < ENOUGH_PIXELS;
-    bool writes_interleaved = has_channels_last(out) && pixel_count(out) > 1;
+    bool small_images = out->sizes[IMAGE] > 1 && pixel_count(out) < ENOUGH_PIXELS &&
+                        pixel_count(out) / 16 < out->sizes[IMAGE];
+    bool writes_interleaved = tn_has_channels_last(out) && pixel_count(out) > 1;
     return channels >= ENOUGH_CHANNELS && (interleaved || writes_interleaved || small_images)
                ? PIXEL_ROWS
                : PIXEL_COLUMNS;
@@ -181,27 +139,15 @@ static Route choose_route(TnIsa isa, const TnConvolution *convolution) {
                                                   : tn_factor_dtype(isa, input->dtype);
         route_product(convolution, &route);
     } else {
-        route.copies_input = input->dtype != route.factor_dtype || !has_channels_last(input);
+        route.copies_input = input->dtype != route.factor_dtype || !tn_has_channels_last(input);
         route.copies_weight = !convolution->packing;
         route.copies_residual =
-            convolution->residual.rank && !has_channels_last(&convolution->residual);
-        route.copies_out = out->dtype != route.factor_dtype || !has_channels_last(out);
+            convolution->residual.rank && !tn_has_channels_last(&convolution->residual);
+        route.copies_out = out->dtype != route.factor_dtype || !tn_has_channels_last(out);
     }
     /* The out may be the input itself, which must outlast it. */
     route.copies_input |= input->data && input->data == out->data;
     return route;
-}
-
-/* Takes the sizes from the tensors, and drops steps that are never taken, which may be huge. */
-static void measure_axes(TnConvolution *convolution) {
-    for (int i = 0; i < TN_AXES; i++) {
-        TnKernelAxis *axis = &convolution->axes[i];
-        axis->in = convolution->input.sizes[PIXEL + i];
-        axis->out = convolution->out.sizes[PIXEL + i];
-        axis->taps = convolution->weight.sizes[PIXEL + i];
-        axis->stride = axis->out > 1 ? axis->stride : 1;
-        axis->dilation = axis->taps > 1 ? axis->dilation : 1;
-    }
 }
 
 static TnProduct product_sizes(const TnConvolution *convolution, Method method) {
@@ -214,48 +160,36 @@ static TnProduct product_sizes(const TnConvolution *convolution, Method method) 
                        .depth = tn_size_between(&convolution->weight, CHANNEL, RANK)};
 }
 
-typedef struct Source {
-    TnPatches patches;
-    const TnTensor *input;
-    TnPatchLoop *loop;
-} Source;
-
-static void gather_rows(const void *argument, const int64_t batch[2], TnTile to, int64_t row,
-                        int64_t col, int64_t rows, int64_t cols) {
-    const Source *source = argument;
-    const TnTensor *input = source->input;
-    int64_t offset = batch[0] * input->strides[IMAGE] + batch[1] * input->strides[GROUP];
-    source->loop(&source->patches,
-                 (const char *)input->data + offset * (int64_t)tn_dtype_size(input->dtype), &to,
-                 (TnIndexRange){row, row + rows}, (TnIndexRange){col, col + cols});
-}
-
-static void gather_columns(const void *argument, const int64_t batch[2], TnTile to, int64_t row,
-                           int64_t col, int64_t rows, int64_t cols) {
-    int64_t pixel = col, pixels = cols, tap = row, taps = rows;
-    gather_rows(argument, batch, tn_transposed_tile(to), pixel, tap, pixels, taps);
+/* Packs b once, so that the many blocks of patches that meet it can be small. */
+static bool pack_filters(TnKernelContext *ctx, TnProduct *product) {
+    TnPanels panels;
+    tn_choose_panels(&panels, ctx->isa, product->factor_dtype);
+    const TnMatrix filters = product->b;
+    const int64_t groups = product->batches[1], cols = product->cols;
+    const int64_t lanes = tn_panel_rows(&panels, product->depth) * tn_padded_cols(&panels, cols);
+    char *packed = tn_scratch(ctx, tn_saturating_bytes(groups * lanes, (size_t)panels.lane_size));
+    TN_TRY(packed);
+    for (int64_t group = 0; group < groups; group++) {
+        TnTile tile = filters.tile;
+        tile.data += group * filters.batch_strides[1] * (int64_t)tn_dtype_size(tile.dtype);
+        tn_pack_panels(&panels, packed + group * lanes * panels.lane_size, tile, product->depth,
+                       cols);
+    }
+    product->packed = true;
+    product->b = (TnMatrix){{packed, product->factor_dtype}, {0, lanes << panels.pairs}};
+    return true;
 }
 
 static bool multiply_patches(TnKernelContext *ctx, const TnConvolution *convolution, Route route) {
     const TnTensor *input = &convolution->input, *bias = convolution->bias;
-    const int64_t *strides = input->strides;
     const bool by_rows = route.method == PIXEL_ROWS;
     TnProduct product = product_sizes(convolution, route.method);
     product.factor_dtype = route.factor_dtype;
     TnMatrix *patches = by_rows ? &product.a : &product.b;
-    Source source = {{convolution->axes,
-                      input->sizes[CHANNEL],
-                      strides[IMAGE],
-                      strides[CHANNEL],
-                      {strides[PIXEL], strides[PIXEL + 1], strides[WIDTH]},
-                      by_rows},
-                     input,
-                     TN_PICK_SIZED(patches_loops, ctx->isa, tn_dtype_size(input->dtype))};
+    TnPatchSource source;
     if (route.gathers) {
-        bool transposes = by_rows && is_planar(input) && route.factor_dtype != TN_BFLOAT16;
-        *patches = (TnMatrix){.gather = by_rows ? gather_rows : gather_columns,
-                              .source = &source,
-                              .transposes = transposes};
+        *patches = tn_patch_matrix(&source, ctx->isa, convolution, by_rows, by_rows);
+        patches->transposes = by_rows && is_planar(input) && route.factor_dtype != TN_BFLOAT16;
     } else {
         as_matrix(input, route.method, patches);
     }
@@ -264,11 +198,13 @@ static bool multiply_patches(TnKernelContext *ctx, const TnConvolution *convolut
     if (convolution->packing) {
         tn_use_packed(&product, convolution->packing, convolution->weight.data);
         product.epilogue =
-            (TnEpilogue){bias ? bias->data : NULL, convolution->clamp, convolution->activation};
+            (TnEpilogue){bias ? bias->data : NULL, convolution->clamp, convolution->activate};
         if (convolution->residual.data)
             as_matrix(&convolution->residual, route.method, &product.addend);
     } else {
         weight_as_matrix(&convolution->weight, route.method, by_rows ? &product.b : &product.a);
+        if (by_rows && route.gathers && product.rows >= MANY_PIXELS && product.depth > 0)
+            TN_TRY(pack_filters(ctx, &product));
         if (bias)
             product.addend = (TnMatrix){{bias->data, bias->dtype, by_rows, !by_rows},
                                         {0, convolution->out.sizes[CHANNEL]}};
@@ -278,7 +214,7 @@ static bool multiply_patches(TnKernelContext *ctx, const TnConvolution *convolut
 
 static bool run_method(TnKernelContext *ctx, const TnConvolution *convolution, Route route) {
     if (route.method == WINOGRAD)
-        return tn_convolve_winograd(ctx, convolution);
+        return convolution->winograd->convolve(ctx, convolution);
     if (route.method != DEPTHWISE)
         return multiply_patches(ctx, convolution, route);
     tn_convolve_depthwise(ctx, convolution);
@@ -287,7 +223,9 @@ static bool run_method(TnKernelContext *ctx, const TnConvolution *convolution, R
 
 static bool stage_inputs(TnKernelContext *ctx, TnConvolution *convolution, Route route,
                          const uint8_t *order) {
-    const uint8_t *weight_order = route.method == PIXEL_ROWS ? taps_first : order;
+    const uint8_t *weight_order = order;
+    if (route.method == PIXEL_ROWS)
+        weight_order = convolution->weight.strides[IMAGE] == 1 ? filters_last : filters_first;
     if (route.copies_input)
         TN_TRY(tn_stage(ctx, &convolution->input, route.factor_dtype, order));
     if (route.copies_weight)
@@ -295,13 +233,9 @@ static bool stage_inputs(TnKernelContext *ctx, TnConvolution *convolution, Route
     return !route.copies_residual || tn_stage(ctx, &convolution->residual, TN_FLOAT32, order);
 }
 
-bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution) {
-    if (tn_numel(&convolution->out) == 0)
-        return true;
+static bool stage_and_run(TnKernelContext *ctx, const TnConvolution *convolution, Route route) {
     TnConvolution staged = *convolution;
-    measure_axes(&staged);
-    Route route = choose_route(ctx->isa, &staged);
-    const uint8_t *order = route.method == PIXEL_COLUMNS ? channels_first : channels_last;
+    const uint8_t *order = route.method == PIXEL_COLUMNS ? tn_channels_first : tn_channels_last;
     TnDtype sum_dtype = tn_compute_dtype(staged.input.dtype);
     size_t mark = ctx->scratch.used;
 
@@ -321,12 +255,40 @@ bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution) {
     return true;
 }
 
+/* Copies, and one group after another, pass over the images again: best while they are cached. */
+static bool goes_by_image(const TnConvolution *convolution, Route route) {
+    const TnTensor *input = &convolution->input;
+    if (convolution->packing || input->sizes[IMAGE] == 1 ||
+        input->sizes[GROUP] * tn_size_between(input, CHANNEL, RANK) < LARGE_IMAGE)
+        return false;
+    return route.method == DEPTHWISE ? route.copies_input || route.copies_out
+                                     : route.method == PIXEL_ROWS && input->sizes[GROUP] > 1;
+}
+
+bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution) {
+    if (tn_numel(&convolution->out) == 0)
+        return true;
+    TnConvolution part = *convolution;
+    tn_measure_axes(&part);
+    Route route = choose_route(ctx->isa, &part);
+    if (!goes_by_image(&part, route))
+        return stage_and_run(ctx, &part, route);
+    for (int64_t image = 0; image < convolution->out.sizes[IMAGE]; image++) {
+        part.input = convolution->input;
+        part.out = convolution->out;
+        tn_view_narrow(&part.input, IMAGE, image, 1);
+        tn_view_narrow(&part.out, IMAGE, image, 1);
+        TN_TRY(stage_and_run(ctx, &part, route));
+    }
+    return true;
+}
+
 void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution,
                          bool any_layout) {
     if (tn_numel(&convolution->out) == 0)
         return;
     TnConvolution measured = *convolution;
-    measure_axes(&measured);
+    tn_measure_axes(&measured);
     Route route = choose_route(ctx->isa, &measured);
     /* The method for a batch of plain weights may change as its images shrink. */
     any_layout |= !measured.packing && measured.out.sizes[IMAGE] > 1;
@@ -336,12 +298,17 @@ void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvo
                               any_layout || route.copies_weight ? tn_numel(&measured.weight) : 0,
                               route.copies_residual ? tn_numel(out) : 0,
                               any_layout || route.copies_out ? tn_numel(out) : 0};
+    const size_t sum_size = tn_dtype_size(tn_compute_dtype(measured.input.dtype));
     for (size_t i = 0; i < TN_COUNT(copied); i++)
-        tn_plan_scratch(plan, copied[i], tn_dtype_size(tn_compute_dtype(measured.input.dtype)));
+        tn_plan_scratch(plan, copied[i], sum_size);
 
     TnProduct sizes = product_sizes(&measured, any_layout ? PIXEL_ROWS : route.method);
+    if (!measured.packing && (any_layout || route.method == PIXEL_ROWS) &&
+        sizes.rows >= MANY_PIXELS)
+        tn_plan_scratch(plan, out->sizes[GROUP] * sizes.depth,
+                        tn_saturating_add(tn_saturating_bytes(sizes.cols, sum_size), TN_ALIGNMENT));
     if (route.method == WINOGRAD)
-        tn_plan_winograd(ctx, plan, &measured);
+        measured.winograd->plan(ctx, plan, &measured);
     else if (any_layout || route.method != DEPTHWISE)
         tn_plan_product(ctx, plan, measured.input.dtype, sizes.rows, sizes.cols, sizes.depth);
 }

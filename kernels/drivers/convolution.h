@@ -15,15 +15,27 @@
  */
 enum { TN_GROUP_DIM, TN_IMAGE_DIM, TN_CHANNEL_DIM, TN_PIXEL_DIM, TN_CONVOLUTION_RANK = 6 };
 
-typedef struct TnConvolution {
+/* With fewer channels, vectors along them would be mostly empty. */
+#define TN_ENOUGH_CHANNELS 8
+
+typedef struct TnConvolution TnConvolution;
+
+/* Reached through a pointer, so that builds without packed weights leave it out. */
+typedef struct TnWinogradDriver {
+    bool (*convolve)(TnKernelContext *ctx, const TnConvolution *convolution);
+    void (*plan)(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution);
+} TnWinogradDriver;
+
+struct TnConvolution {
     TnTensor input, weight, out;
     TnTensor residual;        /* as large as the out, or all zeros */
     const TnTensor *bias;     /* one for each output channel of each group, or NULL */
     const TnPacking *packing; /* if set, the weight has only sizes, and its data is packed */
     const TnClamp *clamp;     /* these two and the residual need a packed weight */
-    TnActivation activation;
-    TnKernelAxis axes[TN_AXES]; /* their sizes are set from the tensors */
-} TnConvolution;
+    TnActivationLoop *activate;
+    const TnWinogradDriver *winograd; /* if the packing has tiles */
+    TnKernelAxis axes[TN_AXES];       /* their sizes are set from the tensors */
+};
 
 /*
  * Views a tensor of 3 to 5 dimensions in six, with the groups split off dimension `grouped_dim`:
@@ -40,7 +52,18 @@ bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution);
 /* The gradient of the convolution that goes from `out` to `input` along these axes. */
 bool tn_convolve_transposed(TnKernelContext *ctx, const TnConvolution *convolution);
 
-/* With `any_layout`, the bound holds for any strides and for the transposed convolution too. */
+/* Writes the weight's gradient into `weight`, given the out's gradient as `out`. */
+bool tn_weight_gradient(TnKernelContext *ctx, const TnConvolution *convolution);
+
+/* Sums each channel of `grad_output`, a tensor of 3 to 5 dimensions. */
+bool tn_bias_gradient(TnKernelContext *ctx, const TnTensor *grad_output, const TnTensor *sums);
+
+/* For both of those. */
+void tn_plan_gradients(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution);
+
+void tn_plan_transposed(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution);
+
+/* With `any_layout`, the bound holds for any strides. */
 void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution,
                          bool any_layout);
 
@@ -49,8 +72,7 @@ void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvo
  * contiguous bias. A depthwise weight has its groups innermost.
  */
 void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *convolution);
-bool tn_convolve_winograd(TnKernelContext *ctx, const TnConvolution *convolution);
-void tn_plan_winograd(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution);
+extern const TnWinogradDriver tn_winograd_driver;
 
 /* Where a channel of the pixel at `at` (image, depth, height, width) is finished into. */
 TnPixelsOut tn_pixels_out(const TnConvolution *convolution, const int64_t at[1 + TN_AXES],

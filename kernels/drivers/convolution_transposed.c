@@ -2,7 +2,8 @@
  * Transposed convolution, as plain convolutions. Output positions that are a stride apart form a
  * phase. They all use the same few taps, which walk backwards over neighbouring input positions.
  */
-#include "kernels/drivers/convolution.h"
+#include "kernels/drivers/patches.h"
+#include "runtime/walk.h"
 
 /* Keeps `count` positions of an axis, `step` apart. */
 static void keep_positions(TnTensor *view, int axis, int64_t first, int64_t step, int64_t count) {
@@ -40,15 +41,14 @@ static void select_phase(TnConvolution *convolution, int axis, int64_t first) {
                        .padding = (tap * whole.dilation - first - whole.padding) / whole.stride};
 }
 
-bool tn_convolve_transposed(TnKernelContext *ctx, const TnConvolution *convolution) {
-    if (tn_numel(&convolution->out) == 0)
-        return true;
+static int64_t phase_count(const TnConvolution *convolution, int axis) {
+    return tn_min(convolution->axes[axis].stride, convolution->out.sizes[TN_PIXEL_DIM + axis]);
+}
+
+static bool convolve_phases(TnKernelContext *ctx, const TnConvolution *convolution) {
     int64_t phases[TN_AXES], count = 1;
-    for (int axis = 0; axis < TN_AXES; axis++) {
-        phases[axis] =
-            tn_min(convolution->axes[axis].stride, convolution->out.sizes[TN_PIXEL_DIM + axis]);
-        count *= phases[axis];
-    }
+    for (int axis = 0; axis < TN_AXES; axis++)
+        count *= phases[axis] = phase_count(convolution, axis);
     for (int64_t number = 0; number < count; number++) {
         TnConvolution phase = *convolution;
         int64_t rest = number;
@@ -57,4 +57,40 @@ bool tn_convolve_transposed(TnKernelContext *ctx, const TnConvolution *convoluti
         TN_TRY(tn_convolve(ctx, &phase));
     }
     return true;
+}
+
+/* Phases pick single pixels and taps, which is quick only if each is a run of channels. */
+static bool is_worth_interleaving(const TnConvolution *convolution) {
+    return phase_count(convolution, TN_AXES - 1) > 1 &&
+           convolution->out.sizes[TN_CHANNEL_DIM] >= TN_ENOUGH_CHANNELS;
+}
+
+bool tn_convolve_transposed(TnKernelContext *ctx, const TnConvolution *convolution) {
+    static const uint8_t filters_last[] = {TN_PIXEL_DIM, TN_PIXEL_DIM + 1, TN_PIXEL_DIM + 2,
+                                           TN_GROUP_DIM, TN_CHANNEL_DIM,   TN_IMAGE_DIM};
+    if (tn_numel(&convolution->out) == 0)
+        return true;
+    TnConvolution staged = *convolution;
+    TnDtype dtype = staged.input.dtype;
+    size_t mark = ctx->scratch.used;
+    if (is_worth_interleaving(convolution)) {
+        TN_TRY(tn_has_channels_last(&staged.input) ||
+               tn_stage(ctx, &staged.input, dtype, tn_channels_last));
+        TN_TRY(staged.weight.strides[TN_IMAGE_DIM] == 1 ||
+               tn_stage(ctx, &staged.weight, dtype, filters_last));
+        TN_TRY(tn_has_channels_last(&staged.out) ||
+               tn_move_to_scratch(ctx, &staged.out, dtype, tn_channels_last));
+    }
+    TN_TRY(convolve_phases(ctx, &staged));
+    tn_copy(ctx, &convolution->out, &staged.out);
+    tn_scratch_rewind(ctx, mark);
+    return true;
+}
+
+void tn_plan_transposed(const TnKernelContext *ctx, TnPlan *plan,
+                        const TnConvolution *convolution) {
+    const TnTensor *copied[] = {&convolution->input, &convolution->weight, &convolution->out};
+    for (size_t i = 0; i < TN_COUNT(copied) && is_worth_interleaving(convolution); i++)
+        tn_plan_scratch(plan, tn_numel(copied[i]), tn_dtype_size(convolution->input.dtype));
+    tn_plan_convolution(ctx, plan, convolution, true);
 }

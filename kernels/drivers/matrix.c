@@ -32,17 +32,14 @@ enum { STREAMS = 16 };
 /* Sizes of b that stay in the first cache, and in the second. */
 enum { SMALL_BYTES = 32 * 1024, CACHED_BYTES = 384 * 1024 };
 
-static int64_t col_unit(const Job *job) {
-    return job->method == TN_B_PACKED ? job->panels.width : job->panels.lanes;
-}
-
 static void multiply_part(const Job *job, Block *block, int64_t row_part, int64_t col_part) {
     int64_t rows = job->product->rows, cols = job->product->cols;
     int64_t row_begin = tn_part_start(rows, job->row_parts, row_part, 1);
     int64_t row_end = tn_part_start(rows, job->row_parts, row_part + 1, 1);
-    int64_t col_begin = tn_part_start(cols, job->col_parts, col_part, col_unit(job));
-    int64_t col_end = tn_part_start(cols, job->col_parts, col_part + 1, col_unit(job));
-    int64_t height = tn_even_piece(row_end - row_begin, job->block_rows, TN_TILE_ROWS);
+    int64_t col_begin = tn_part_start(cols, job->col_parts, col_part, job->panels.lanes);
+    int64_t col_end = tn_part_start(cols, job->col_parts, col_part + 1, job->panels.lanes);
+    int64_t height =
+        tn_even_piece(row_end - row_begin, job->block_rows, tn_min(job->block_rows, TN_TILE_ROWS));
     for (block->col = col_begin; block->col < col_end; block->col += job->block_cols) {
         block->cols = tn_min(job->block_cols, col_end - block->col);
         for (block->row = row_begin; block->row < row_end; block->row += height) {
@@ -160,7 +157,8 @@ static int64_t depth_limit(const Job *job, int64_t scale) {
     bool has_rows = product->b.gather ? !product->b.transposes : product->b.tile.col_stride == 1;
     bool streams = (job->method == TN_B_IN_PLACE || job->method == TN_B_PACKING) && has_rows &&
                    product->rows <= FEW_ROWS && product->cols > 2 * job->panels.width &&
-                   (product->b.gather || !b_fits(product, CACHED_BYTES));
+                   (product->b.gather ? product->rows <= FEW_ROWS_FOR_COLUMNS
+                                      : !b_fits(product, CACHED_BYTES));
     return streams ? BLOCK_DEPTH / 8 : BLOCK_DEPTH;
 }
 
@@ -171,11 +169,15 @@ static bool reads_any_width(const Job *job) {
 }
 
 static int64_t slab_cols(const Job *job) {
-    const int64_t width = job->panels.width, shallow = BLOCK_DEPTH / 2;
+    const int64_t width = job->panels.width;
     if (reads_any_width(job) && !job->prefetches)
         return job->product->cols;
     if (job->method == TN_B_COLUMNS)
         return job->panels.lanes;
+    const TnMatrix *b = &job->product->b;
+    const int64_t shallow = b->gather && !b->transposes && job->product->rows > FEW_ROWS
+                                ? BLOCK_DEPTH
+                                : BLOCK_DEPTH / 2;
     if (job->method == TN_B_PACKED || job->block_depth > shallow / 3)
         return width;
     /* A shallow slab is wide, to be worth a call. An odd count of panels spreads over the cache. */
@@ -205,8 +207,15 @@ static void choose_blocks(Job *job) {
     if (job->method == TN_B_IN_PLACE && product->depth <= STREAMS &&
         product->cols > 2 * panels->width) {
         /* Writing the out takes the time, and is fastest along a few of its rows. */
-        job->block_rows = TN_TILE_ROWS;
+        job->block_rows = product->depth <= 2 && product->cols >= BLOCK_COLS ? 1 : TN_TILE_ROWS;
         job->block_cols = 4 * BLOCK_COLS;
+    }
+    if (job->method == TN_B_PACKED && product->a.gather && !product->a.transposes &&
+        b_fits(product, CACHED_BYTES)) {
+        /* Going over b again is cheap, so gathered rows can be used while in the first cache. */
+        job->block_rows =
+            tn_min(job->block_rows, TN_TILE_ROWS * (2 + BLOCK_DEPTH / job->block_depth));
+        job->prefetches = false;
     }
     if (job->copies_out) {
         int64_t fitting = SUM_LANES / scale / tn_min(job->block_rows, product->rows);
@@ -236,7 +245,7 @@ static void multiply_slabs(void *job, int64_t begin, int64_t end, int worker) {
 
 /* A rough time for the largest part: its products, and fetching its share of a and b. */
 static double part_cost(const Job *job, int64_t row_parts, int64_t col_parts) {
-    int64_t cols = job->product->cols, unit = col_unit(job);
+    int64_t cols = job->product->cols, unit = job->panels.lanes;
     int64_t first = tn_part_start(cols, col_parts, 1, unit);
     int64_t last = cols - tn_part_start(cols, col_parts, col_parts - 1, unit);
     double height = (double)tn_ceil_div(job->product->rows, row_parts);
@@ -259,6 +268,8 @@ static int64_t choose_parts(Job *job, int64_t threads) {
     if (batches % workers == 0 || batches >= 8 * workers)
         return workers;
     job->row_parts = workers;
+    if (job->method == TN_B_PACKED && tn_splits_by_rows(product->rows, workers))
+        return workers;
     for (int64_t parts = 2; parts <= workers; parts++) {
         if (workers % parts == 0 && part_cost(job, workers / parts, parts) <
                                         part_cost(job, job->row_parts, job->col_parts)) {

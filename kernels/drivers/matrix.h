@@ -41,10 +41,6 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product);
 void tn_plan_product(const TnKernelContext *ctx, TnPlan *plan, TnDtype dtype, int64_t rows,
                      int64_t cols, int64_t depth);
 
-/* Applies an activation in place, if there is one. */
-void tn_activate(TnIsa isa, TnActivation activation, void *values, int64_t stride, int64_t rows,
-                 int64_t cols);
-
 /* A matrix of a tensor's last two dimensions. A third is the inner batch. */
 static inline TnMatrix tn_matrix_of(const TnTensor *tensor) {
     const int64_t *last = &tensor->strides[tensor->rank - 1];

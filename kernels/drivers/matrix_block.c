@@ -2,9 +2,6 @@
 #include <string.h>
 
 #include "kernels/drivers/matrix_job.h"
-#include "runtime/loops.h"
-
-TN_SINGLE_LOOPS(TnActivationLoop, activate);
 
 typedef TnMatrixJob Job;
 typedef TnMatrixBlock Block;
@@ -13,12 +10,6 @@ typedef TnMatrixBlock Block;
 typedef struct Slab {
     int64_t k, depth, col, cols;
 } Slab;
-
-void tn_activate(TnIsa isa, TnActivation activation, void *values, int64_t stride, int64_t rows,
-                 int64_t cols) {
-    if (activation != TN_NO_ACTIVATION)
-        TN_PICK(activate_loops, isa, TN_FLOAT32)(activation, values, stride, rows, cols);
-}
 
 static inline TnTile tile_of(const TnMatrix *matrix, const Block *block, int64_t row, int64_t col) {
     TnTile tile = matrix->tile;
@@ -78,10 +69,14 @@ static void fetch_lines(const Job *job, const Block *block, Slab slab, TnStrip *
     strip->b_stride = job->method == TN_B_COLUMNS ? tile.col_stride : tile.row_stride;
 }
 
-static const char *find_panel(const Job *job, const Block *block, Slab slab) {
+/* The whole width of the packed panel that a slab lies in. */
+static TnTile find_panel(const Job *job, const Block *block, Slab slab) {
     const TnProduct *product = job->product;
-    return tn_panel_at(&job->panels, tile_of(&product->b, block, 0, 0).data, product->depth,
-                       product->cols, slab.k, slab.col);
+    const TnPanels *panels = &job->panels;
+    int64_t col = slab.col & -panels->width;
+    char *data = tn_panel_at(panels, tile_of(&product->b, block, 0, 0).data, product->depth,
+                             product->cols, slab.k, col);
+    return tn_dense_tile(data, panels->sum_dtype, tn_panel_width(panels, product->cols, col));
 }
 
 static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *strip) {
@@ -89,7 +84,9 @@ static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *stri
     strip->b = block->b_buffer;
     strip->b_stride = tn_padded_cols(&job->panels, slab.cols);
     if (job->method == TN_B_PACKED) {
-        strip->b = find_panel(job, block, slab);
+        TnTile panel = find_panel(job, block, slab);
+        strip->b = tn_tile_at(panel, 0, slab.col & (job->panels.width - 1)).data;
+        strip->b_stride = panel.row_stride;
     } else if (job->method == TN_B_COLUMNS || job->method == TN_B_ONE_ROW) {
         fetch_lines(job, block, slab, strip);
     } else if (job->method == TN_B_IN_PLACE &&
@@ -120,9 +117,9 @@ static TnUpcoming find_upcoming(const Job *job, const Block *block, Slab slab) {
     if (slab.depth == 0)
         return (TnUpcoming){0};
     if (job->method == TN_B_PACKED) {
-        int64_t lanes =
-            tn_panel_rows(&job->panels, slab.depth) * tn_padded_cols(&job->panels, slab.cols);
-        return (TnUpcoming){find_panel(job, block, slab), 1, lanes * job->panels.lane_size};
+        TnTile panel = find_panel(job, block, slab);
+        int64_t lanes = tn_panel_rows(&job->panels, slab.depth) * panel.row_stride;
+        return (TnUpcoming){panel.data, 1, lanes * job->panels.lane_size};
     }
     TnTile tile = tile_of(&product->b, block, slab.k, slab.col);
     int64_t size = (int64_t)tn_dtype_size(tile.dtype);
@@ -166,6 +163,8 @@ static void multiply_layer(const Job *job, const Block *block, TnTile sums, int6
                      .clamp = last ? epilogue->clamp : NULL};
     for (int64_t done = 0; done < block->cols; done += strip.cols) {
         Slab slab = {k, depth, block->col + done, tn_min(job->slab_cols, block->cols - done)};
+        if (job->method == TN_B_PACKED) /* a block may start in the middle of a panel */
+            slab.cols = tn_min(slab.cols, job->slab_cols - (slab.col & (job->slab_cols - 1)));
         strip.cols = slab.cols;
         strip.out = tn_tile_at(sums, 0, done).data;
         if (addend.data)
@@ -177,9 +176,8 @@ static void multiply_layer(const Job *job, const Block *block, TnTile sums, int6
         if (job->prefetches)
             strip.upcoming = find_upcoming(job, block, slab);
         microkernel_for(job)(&strip);
-        if (last)
-            tn_activate(job->panels.isa, epilogue->activation, strip.out, strip.out_stride,
-                        strip.rows, strip.cols);
+        if (last && epilogue->activate)
+            epilogue->activate(strip.out, strip.out_stride, strip.rows, strip.cols);
     }
 }
 
@@ -223,7 +221,7 @@ void tn_multiply_slabs(const Job *job, int64_t begin, int64_t end) {
         strip.b = b->tile.data + batch * b->batch_strides[1] * size;
         strip.out = out->tile.data + batch * out->batch_strides[1] * size;
         microkernel_for(job)(&strip);
-        tn_activate(job->panels.isa, product->epilogue.activation, strip.out, strip.out_stride,
-                    strip.rows, strip.cols);
+        if (product->epilogue.activate)
+            product->epilogue.activate(strip.out, strip.out_stride, strip.rows, strip.cols);
     }
 }

@@ -46,11 +46,16 @@ static inline int64_t tn_padded_cols(const TnPanels *panels, int64_t cols) {
     return (cols + panels->lanes - 1) & -panels->lanes;
 }
 
+/* Of the panel that begins at `col`, in a packed matrix of `cols` columns. */
+static inline int64_t tn_panel_width(const TnPanels *panels, int64_t cols, int64_t col) {
+    return tn_min(panels->width, tn_padded_cols(panels, cols - col));
+}
+
 /* Where row `k` starts in the panel that begins at `col`, in a packed matrix of `depth` x `cols`.
  */
 static inline char *tn_panel_at(const TnPanels *panels, const void *packed, int64_t depth,
                                 int64_t cols, int64_t k, int64_t col) {
-    int64_t width = tn_min(panels->width, tn_padded_cols(panels, cols - col));
+    int64_t width = tn_panel_width(panels, cols, col);
     int64_t lanes = col * tn_panel_rows(panels, depth) + tn_panel_rows(panels, k) * width;
     return (char *)packed + lanes * panels->lane_size;
 }

@@ -13,6 +13,14 @@ static inline int64_t tn_workers_for(double products, int64_t threads) {
     return grains < (double)threads ? tn_max((int64_t)grains, 1) : threads;
 }
 
+/*
+ * A thread that keeps to its own rows from layer to layer finds them in its own cache, but fetches
+ * all the weights. That pays from about 48 rows.
+ */
+static inline bool tn_splits_by_rows(int64_t rows, int64_t workers) {
+    return rows >= 48 * workers;
+}
+
 /* The size, a multiple of `unit` if there are several, of the fewest even pieces within `limit`. */
 static inline int64_t tn_even_piece(int64_t size, int64_t limit, int64_t unit) {
     if (size <= limit)

@@ -127,10 +127,9 @@ static void transform_outputs(const Job *job, const Block *block, int64_t col, i
         TnWinogradTile tile = {job->side, cols, block->sums + i * tn_padded_cols(job->panels, cols),
                                job->sum_stride};
         job->loops->transform_output(&tile, &output);
-        for (int64_t y = 0; convolution->activation && y < output.height; y++)
-            tn_activate(job->panels->isa, convolution->activation,
-                        (float *)output.to.out + y * output.out_row_stride, output.to.out_stride,
-                        output.width, cols);
+        for (int64_t y = 0; convolution->activate && y < output.height; y++)
+            convolution->activate((float *)output.to.out + y * output.out_row_stride,
+                                  output.to.out_stride, output.width, cols);
     }
 }
 
@@ -173,7 +172,7 @@ static void choose_parts(Job *job, int64_t threads) {
     job->tile_parts = tn_min(workers / job->col_parts, job->tiles);
 }
 
-bool tn_convolve_winograd(TnKernelContext *ctx, const TnConvolution *convolution) {
+static bool convolve(TnKernelContext *ctx, const TnConvolution *convolution) {
     Job job = make_job(convolution);
     choose_parts(&job, tn_thread_count(ctx));
     int64_t parts = job.tile_parts * job.col_parts;
@@ -183,7 +182,10 @@ bool tn_convolve_winograd(TnKernelContext *ctx, const TnConvolution *convolution
     return true;
 }
 
-void tn_plan_winograd(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution) {
+static void plan_scratch(const TnKernelContext *ctx, TnPlan *plan,
+                         const TnConvolution *convolution) {
     Job job = make_job(convolution);
     tn_plan_scratch(plan, floats_per_worker(&job), (size_t)tn_thread_count(ctx) * sizeof(float));
 }
+
+const TnWinogradDriver tn_winograd_driver = {convolve, plan_scratch};

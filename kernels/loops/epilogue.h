@@ -9,26 +9,23 @@ typedef struct TnClamp {
     float min, max;
 } TnClamp;
 
-typedef enum TnActivation {
-    TN_NO_ACTIVATION,
-    TN_ACTIVATION_GELU,
-    TN_ACTIVATION_GELU_TANH,
-    TN_ACTIVATION_SILU,
-    TN_ACTIVATION_SIGMOID,
-    TN_ACTIVATION_TANH,
-    TN_ACTIVATION_HARDSWISH,
-    TN_ACTIVATION_COUNT
+/* Works in place, on contiguous rows that are `stride` apart. */
+typedef void TnActivationLoop(void *values, int64_t stride, int64_t rows, int64_t cols);
+
+typedef struct TnActivation {
+    char name[sizeof "gelu_tanh"];
+    TnActivationLoop *loop;
 } TnActivation;
+
+typedef struct TnActivations {
+    TnActivation items[6];
+} TnActivations;
 
 /* activation(clamp(sum + bias + residual)). All zeros does nothing. */
 typedef struct TnEpilogue {
     const void *bias; /* one for each output channel, contiguous; or NULL */
     const TnClamp *clamp;
-    TnActivation activation;
+    TnActivationLoop *activate; /* or NULL */
 } TnEpilogue;
-
-/* Works in place, on contiguous rows that are `stride` apart. */
-typedef void TnActivationLoop(TnActivation activation, float *values, int64_t stride, int64_t rows,
-                              int64_t cols);
 
 #endif

@@ -3,8 +3,8 @@
 #define TENON_KERNELS_LOOPS_MICROKERNEL_H
 
 #include "kernels/loops/product.h"
+#include "kernels/loops/tuned.h"
 #include "runtime/arithmetic.h"
-#include "runtime/simd/vector.h"
 
 /* A tile's sums, a row of b and one element of a fill the registers: 24 + 4 + 1, or 12 + 2 + 1. */
 #define TILE_VECTORS (VECTOR_REGISTERS / 8)
@@ -27,11 +27,6 @@ typedef struct Place {
 /* Only where masks cost nothing, and not in the widest tiles, which must leave every port free. */
 #define MASKS_B (VECTOR_BYTES == 64)
 
-#ifdef __OPTIMIZE_SIZE__
-#define IS_TUNED 0
-#else
-#define IS_TUNED 1
-#endif
 #define PREFETCHES (IS_TUNED && ELEM_IS_FLOAT)
 
 /* CPUs drop prefetches that come in long bursts, so a few lines are asked for every few steps. */

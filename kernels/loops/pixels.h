@@ -3,7 +3,7 @@
 #define TENON_KERNELS_LOOPS_PIXELS_H
 
 #include "kernels/loops/convolution.h"
-#include "runtime/simd/vector.h"
+#include "kernels/loops/tuned.h"
 
 /* What is added to the sums of `count` channels and how they are clamped, held in registers. */
 typedef struct Finish {

@@ -76,7 +76,7 @@ static void score_keys(const Job *job, const Head *head, TnStrip strip, int64_t 
     for (int64_t col = 0; col < keys; col += panels->width) {
         strip.cols = tn_min(panels->width, keys - col);
         strip.b = tn_panel_at(panels, head->packed_keys, strip.depth, job->keys, 0, col);
-        strip.b_stride = tn_min(panels->width, tn_padded_cols(panels, job->keys - col));
+        strip.b_stride = tn_panel_width(panels, job->keys, col);
         strip.out = scores + col;
         if (mask.data)
             strip.addend = tn_tile_at(mask, 0, col);

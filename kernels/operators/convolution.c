@@ -1,7 +1,5 @@
 /* Convolution and its gradients, which are convolutions too. */
 #include "kernels/drivers/convolution_shape.h"
-#include "kernels/drivers/rows.h"
-#include "runtime/loops.h"
 #include "tenon/ops.h"
 
 /* `args` start at the stride. */
@@ -25,7 +23,10 @@ bool tn_convolution_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *pla
     TnConvolution convolution;
     tn_describe_convolution(&convolution, &options, input, weight, &out);
     convolution.bias = bias;
-    tn_plan_convolution(ctx, plan, &convolution, options.transposed);
+    if (options.transposed)
+        tn_plan_transposed(ctx, plan, &convolution);
+    else
+        tn_plan_convolution(ctx, plan, &convolution, false);
     return true;
 }
 
@@ -48,42 +49,14 @@ static void describe_input_gradient(TnConvolution *convolution, TnConvolutionOpt
     tn_describe_convolution(convolution, &options, grad_output, weight, grad_input);
 }
 
-/*
- * The coarser of the input and the output's gradient slides over the finer one as a kernel, with
- * images in the place of channels. Its taps are a stride apart, and it moves by the dilation.
- */
+/* A transposed convolution has the weight of the plain one that goes the other way. */
 static void describe_weight_gradient(TnConvolution *convolution, TnConvolutionOptions options,
                                      const TnTensor *grad_output, const TnTensor *input,
                                      const TnTensor *grad_weight) {
-    const TnTensor *fine = options.transposed ? grad_output : input;
-    const TnTensor *coarse = options.transposed ? input : grad_output;
-    TnConvolutionOptions exchanged = {options.dilation, options.padding, options.stride,
-                                      options.groups};
-    tn_describe_convolution(convolution, &exchanged, fine, grad_weight, coarse);
-    TnTensor kernel = tn_swapped_view(convolution->out);
-    convolution->input = tn_swapped_view(convolution->input);
-    convolution->out = tn_swapped_view(convolution->weight);
-    convolution->weight = kernel;
-}
-
-/* Sums over images and pixels, as a product with ones. */
-static bool sum_channels(TnKernelContext *ctx, const TnTensor *grad_output, const TnTensor *sums) {
-    TnTensor channels = tn_view(grad_output);
-    TN_TRY(tn_view_transpose(ctx, &channels, 0, 1));
-    int64_t count = channels.sizes[0], depth = tn_size_between(&channels, 1, channels.rank);
-    if (!tn_view_try_reshape(&channels, TN_INTS(count, depth)))
-        TN_TRY(tn_stage(ctx, &channels, channels.dtype, NULL) &&
-               tn_view_try_reshape(&channels, TN_INTS(count, depth)));
-    static const float one = 1;
-    TnProduct product = {.batches = {1, 1},
-                         .rows = 1,
-                         .cols = count,
-                         .depth = depth,
-                         .factor_dtype = tn_compute_dtype(sums->dtype),
-                         .a = {{(char *)&one, TN_FLOAT32}},
-                         .b = {tn_transposed_tile(tn_matrix_of(&channels).tile)},
-                         .out = {tn_broadcast_tile(sums)}};
-    return tn_multiply(ctx, &product);
+    bool transposed = options.transposed;
+    options.transposed = false;
+    tn_describe_convolution(convolution, &options, transposed ? grad_output : input, grad_weight,
+                            transposed ? input : grad_output);
 }
 
 bool tn_convolution_backward_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
@@ -109,11 +82,9 @@ bool tn_convolution_backward_shape(TnKernelContext *ctx, const TnValue *args, Tn
     }
     TnConvolution convolution;
     describe_input_gradient(&convolution, options, grad_output, weight, input);
-    tn_plan_convolution(ctx, plan, &convolution, true);
+    tn_plan_transposed(ctx, plan, &convolution);
     describe_weight_gradient(&convolution, options, grad_output, input, weight);
-    tn_plan_convolution(ctx, plan, &convolution, true);
-    tn_plan_scratch(plan, tn_numel(grad_output), tn_dtype_size(input->dtype));
-    tn_plan_product(ctx, plan, input->dtype, 1, shape.sizes[1], tn_numel(grad_output));
+    tn_plan_gradients(ctx, plan, &convolution);
     return true;
 }
 
@@ -134,7 +105,7 @@ bool tn_convolution_backward_kernel(TnKernelContext *ctx, const TnTensor *grad_o
     }
     if (output_mask.items[1]) {
         describe_weight_gradient(&convolution, options, grad_output, input, out1);
-        TN_TRY(tn_convolve(ctx, &convolution));
+        TN_TRY(tn_weight_gradient(ctx, &convolution));
     }
-    return !output_mask.items[2] || sum_channels(ctx, grad_output, out2);
+    return !output_mask.items[2] || tn_bias_gradient(ctx, grad_output, out2);
 }

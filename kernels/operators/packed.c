@@ -5,7 +5,10 @@
 #include "kernels/drivers/convolution_shape.h"
 #include "kernels/drivers/rows.h"
 #include "kernels/drivers/working.h"
+#include "runtime/loops.h"
 #include "tenon/ops.h"
+
+TN_SINGLE_LOOPS(const TnActivations, activations);
 
 static bool check_channels(TnKernelContext *ctx, const char *name, const TnTensor *tensor,
                            int64_t channels) {
@@ -43,20 +46,13 @@ bool tn_pack_weight_kernel(TnKernelContext *ctx, const TnTensor *weight, const T
            tn_tensor_copy(ctx, out, &packed);
 }
 
-/* TN_ACTIVATION_COUNT if the name is unknown. */
-static TnActivation activation_named(const char *name) {
-    static const char names[TN_ACTIVATION_COUNT][sizeof "gelu_tanh"] = {
-        [TN_NO_ACTIVATION] = "none",
-        [TN_ACTIVATION_GELU] = "gelu",
-        [TN_ACTIVATION_GELU_TANH] = "gelu_tanh",
-        [TN_ACTIVATION_SILU] = "silu",
-        [TN_ACTIVATION_SIGMOID] = "sigmoid",
-        [TN_ACTIVATION_TANH] = "tanh",
-        [TN_ACTIVATION_HARDSWISH] = "hardswish"};
-    TnActivation activation = TN_NO_ACTIVATION;
-    while (name && activation < TN_ACTIVATION_COUNT && strcmp(name, names[activation]) != 0)
-        activation++;
-    return activation;
+/* NULL for None, and for a name that is unknown. */
+static TnActivationLoop *activation_named(TnIsa isa, const char *name) {
+    const TnActivations *activations = TN_PICK(activations_loops, isa, TN_FLOAT32);
+    for (size_t i = 0; name && i < TN_COUNT(activations->items); i++)
+        if (strcmp(name, activations->items[i].name) == 0)
+            return activations->items[i].loop;
+    return NULL;
 }
 
 /* Fills `clamp` and returns it, or NULL if there are no bounds. */
@@ -72,7 +68,7 @@ static bool check_epilogue(TnKernelContext *ctx, const TnValue *args, const TnSh
     TN_CHECK(ctx, !residual || tn_has_sizes(residual, tn_shape_sizes(shape)),
              "expected 'residual' to have the result's shape %s, found %s",
              tn_ints_text(tn_shape_sizes(shape)).chars, TN_SIZES_TEXT(residual));
-    TN_CHECK(ctx, activation_named(activation) != TN_ACTIVATION_COUNT,
+    TN_CHECK(ctx, !activation || activation_named(ctx->isa, activation),
              "expected 'activation' to be gelu, gelu_tanh, silu, sigmoid, tanh or hardswish, "
              "found '%s'",
              activation);
@@ -111,7 +107,8 @@ bool tn_packed_linear_kernel(TnKernelContext *ctx, const TnTensor *input, const 
                          .packed = true,
                          .b = {{(char *)tn_dense_data(ctx, packed, packed->dtype), packed->dtype}},
                          .epilogue = {tn_dense_data(ctx, bias, TN_FLOAT32),
-                                      make_clamp(&clamp, min, max), activation_named(activation)}};
+                                      make_clamp(&clamp, min, max),
+                                      activation_named(ctx->isa, activation)}};
     return tn_ok(ctx) && tn_multiply_rows(ctx, &product, input, residual, out);
 }
 
@@ -139,6 +136,7 @@ static void describe(TnConvolution *convolution, const PackedWeight *weight, con
                      const TnTensor *bias, const TnTensor *residual, const TnTensor *out) {
     tn_describe_convolution(convolution, &weight->options, input, &weight->tensor, out);
     convolution->packing = &weight->packing;
+    convolution->winograd = &tn_winograd_driver;
     convolution->bias = bias;
     if (residual)
         convolution->residual = tn_grouped_view(residual, 1, weight->options.groups);
@@ -181,6 +179,6 @@ bool tn_packed_convolution_kernel(TnKernelContext *ctx, const TnTensor *input,
     TnConvolution convolution;
     describe(&convolution, &weight, input, bias, residual, out);
     convolution.clamp = make_clamp(&clamp, min, max);
-    convolution.activation = activation_named(activation);
+    convolution.activate = activation_named(ctx->isa, activation);
     return tn_ok(ctx) && tn_convolve(ctx, &convolution);
 }

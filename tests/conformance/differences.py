@@ -57,6 +57,12 @@ DIFFERENCES: list[Difference] = [
         "ExecuTorch convolves every integer dtype, transposed and dilated too.",
         lambda case, text: "not implemented for" in text and "'Bool'" not in text,
     ),
+    Difference(
+        "mm.out bmm.out addmm.out linear.out",
+        "refused",
+        "PyTorch skips its refusal of bools when there is nothing to multiply.",
+        lambda case, text: "bool" in text and any(each.numel() == 0 for each in case.tensors()),
+    ),
     # Pooling and resampling
     Difference(
         "adaptive_avg_pool1d.out _adaptive_avg_pool2d.out",

@@ -74,27 +74,30 @@ TN_INLINE void convolve_pixels(const TnDepthwiseRow *row, int64_t first, int64_t
                          (first + p) * row->to.residual_stride);
 }
 
-/* Does the whole vectors of channels, and returns how many channels that is. */
+/* Returns how many channels it did. A last vector overlaps the one before, if that is harmless. */
 TN_INLINE int64_t convolve_vectors(const TnDepthwiseRow *shared, int taps, int stride) {
     /* Stores cannot change a copy, so its fields need not be read again. */
     const TnDepthwiseRow row = *shared;
-    const int64_t channels = row.channels / LANES * LANES;
+    const bool overlaps = row.channels > LANES && row.to.residual != row.to.out;
+    const int64_t channels = overlaps ? row.channels : row.channels / LANES * LANES;
     for (int64_t first = 0; first < row.axis.out; first += PIXELS) {
         int64_t x = first * stride - row.axis.padding;
         if (taps == 3 && x >= 0 && x + (PIXELS - 1) * stride + taps <= row.axis.in &&
             first + PIXELS <= row.axis.out) {
             for (int64_t channel = 0; channel < channels; channel += LANES)
-                convolve_pixels(&row, first, channel, LANES, (Form){taps, stride, false});
+                convolve_pixels(&row, first, tn_min(channel, channels - LANES), LANES,
+                                (Form){taps, stride, false});
         } else {
             for (int64_t channel = 0; channel < channels; channel += LANES)
-                convolve_pixels(&row, first, channel, LANES, (Form){taps, stride, true});
+                convolve_pixels(&row, first, tn_min(channel, channels - LANES), LANES,
+                                (Form){taps, stride, true});
         }
     }
     return channels;
 }
 
 static int64_t convolve_common_forms(const TnDepthwiseRow *row) {
-#if ELEM_IS_FLOAT32 && defined(HAS_FMA) && !defined(__OPTIMIZE_SIZE__)
+#if ELEM_IS_FLOAT32 && defined(HAS_FMA) && IS_TUNED
     int64_t taps = row->axis.dilation == 1 ? row->axis.taps : 0, stride = row->axis.stride;
     if (taps == 3 && stride <= 2)
         return stride == 1 ? convolve_vectors(row, 3, 1) : convolve_vectors(row, 3, 2);

@@ -2,7 +2,7 @@
 #include "kernels/loops/epilogue.h"
 #include "kernels/loops/math.h"
 
-TN_INLINE Vec hardswish(Vec x) {
+TN_INLINE Vec vec_hardswish(Vec x) {
     return x * vec_at_most(vec_at_least(x + 3, 0), 6) * (1.0F / 6);
 }
 
@@ -17,15 +17,35 @@ TN_INLINE void apply(Vec formula(Vec), float *values, int64_t stride, int64_t ro
     }
 }
 
-void TN_LOOP(activate)(TnActivation activation, float *values, int64_t stride, int64_t rows,
-                       int64_t cols) {
-    switch (activation) {
-    case TN_ACTIVATION_GELU: apply(vec_gelu, values, stride, rows, cols); break;
-    case TN_ACTIVATION_GELU_TANH: apply(vec_gelu_tanh, values, stride, rows, cols); break;
-    case TN_ACTIVATION_SILU: apply(vec_silu, values, stride, rows, cols); break;
-    case TN_ACTIVATION_SIGMOID: apply(vec_sigmoid, values, stride, rows, cols); break;
-    case TN_ACTIVATION_TANH: apply(vec_tanh, values, stride, rows, cols); break;
-    case TN_ACTIVATION_HARDSWISH: apply(hardswish, values, stride, rows, cols); break;
-    default: break;
-    }
+static void apply_gelu(void *values, int64_t stride, int64_t rows, int64_t cols) {
+    apply(vec_gelu, values, stride, rows, cols);
 }
+
+static void apply_gelu_tanh(void *values, int64_t stride, int64_t rows, int64_t cols) {
+    apply(vec_gelu_tanh, values, stride, rows, cols);
+}
+
+static void apply_silu(void *values, int64_t stride, int64_t rows, int64_t cols) {
+    apply(vec_silu, values, stride, rows, cols);
+}
+
+static void apply_sigmoid(void *values, int64_t stride, int64_t rows, int64_t cols) {
+    apply(vec_sigmoid, values, stride, rows, cols);
+}
+
+static void apply_tanh(void *values, int64_t stride, int64_t rows, int64_t cols) {
+    apply(vec_tanh, values, stride, rows, cols);
+}
+
+static void apply_hardswish(void *values, int64_t stride, int64_t rows, int64_t cols) {
+    apply(vec_hardswish, values, stride, rows, cols);
+}
+
+const TnActivations TN_LOOP(activations) = {{
+    {"gelu", apply_gelu},
+    {"gelu_tanh", apply_gelu_tanh},
+    {"silu", apply_silu},
+    {"sigmoid", apply_sigmoid},
+    {"tanh", apply_tanh},
+    {"hardswish", apply_hardswish},
+}};

@@ -21,7 +21,7 @@ TN_INLINE float find_largest(float *row, int64_t cols) {
 TN_INLINE float exponentiate(float *row, int64_t cols, float shift) {
     Vec sum = {0};
     for (int64_t col = 0; col < cols; col += LANES) {
-        Vec weights = vec_exp_nonpositive(vec_load(row + col) - shift);
+        Vec weights = vec_exp_weight(vec_load(row + col) - shift);
         vec_store(row + col, weights);
         sum += weights;
     }

@@ -69,9 +69,20 @@ TN_INLINE Vec load(const void *from, Storage storage, size_t count) {
     return storage == STORED_PLAIN ? vec_load_part(from, count) : load_slowly(from, storage, count);
 }
 
+TN_INLINE void store_whole(void *to, Storage storage, Vec v) {
+#if ELEM_IS_FLOAT32
+    /* A NaN made of bfloat16 inputs has no low bits to carry, so it rounds like any number. */
+    if (storage == STORED_OTHER_NARROW) {
+        vec_store_halves(to, ((Bits)v + 0x7fff + ((Bits)v >> 16 & 1)) >> 16, LANES);
+        return;
+    }
+#endif
+    vec_store_stored(to, storage, v, LANES);
+}
+
 TN_INLINE void store(void *to, Storage storage, Vec v, size_t count) {
     if (__builtin_expect(count == LANES, true) && (storage == STORED_PLAIN || !IS_BASELINE))
-        vec_store_stored(to, storage, v, LANES);
+        store_whole(to, storage, v);
     else if (storage == STORED_PLAIN)
         vec_store_part(to, v, count);
     else

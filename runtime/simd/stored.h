@@ -21,12 +21,11 @@ TN_INLINE Vec vec_load_narrow(const void *from, Storage storage, size_t count) {
                                     : vec_load_bfloat16(from, count);
 }
 
-/* Unlike vec_store_bfloat16(), for NaNs with no low bits: those of halves, and the CPU's own. */
 TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) {
     if (storage == STORED_NARROW)
         vec_store_float16(to, v, count);
     else
-        vec_store_halves(to, ((Bits)v + 0x7fff + ((Bits)v >> 16 & 1)) >> 16, count);
+        vec_store_bfloat16(to, v, count);
 }
 #elif defined(TN_ELEM_i32)
 #define NARROW_DTYPE TN_INT16

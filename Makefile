@@ -26,6 +26,11 @@ SLEEF := $(if $(filter-out baseline,$(ISAS)),$(call has_header,sleef.h),0)
 ISA_FLAGS_avx2 := -mavx2 -mfma -mf16c -mbmi2
 ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 
+# On a CPU without vector registers a vector is one word, except in loops that pair their lanes.
+NO_SIMD := $(if $(filter arm riscv32,$(MACHINE)),1)
+PAIRING_LOOPS := %/complex.c %/draw.c %/fft.c %/sample.c
+loop_width = $(if $(and $(NO_SIMD),$(filter-out $(PAIRING_LOOPS),$(1))),-DTN_NO_SIMD)
+
 # The element types that a file under loops/KIND/ is compiled for. See runtime/loops.h.
 TYPES_single := f32
 TYPES_float := f32 f64
@@ -38,17 +43,22 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wno-psa
 PIC ?= $(if $(BARE_METAL),,-fPIC)
 TN_CPPFLAGS := -Iinclude -I$(BUILD)/include -I. -D_DEFAULT_SOURCE \
 	-DTN_HAS_PTHREADPOOL=$(PTHREADPOOL) -DTN_HAS_SLEEF=$(SLEEF) \
-	$(if $(filter-out baseline,$(ISAS)),,-DTN_BASELINE_ONLY)
+	$(if $(filter-out baseline,$(ISAS)),,-DTN_BASELINE_ONLY) \
+	$(if $(FLOAT32_ONLY),-DTN_FLOAT32_ONLY)
 # Loops read one buffer as several types, and ask for fused multiply-adds by name.
 TN_CFLAGS := -std=c11 $(WARNINGS) $(PIC) -fvisibility=hidden -fno-semantic-interposition \
 	-ffunction-sections -fdata-sections -fno-strict-aliasing -ffp-contract=off -fno-math-errno \
-	-fno-trapping-math $(if $(SANITIZE),-g1 -DTN_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+	-fno-trapping-math $(if $(filter -Os -Oz,$(CFLAGS)),-fno-asynchronous-unwind-tables) \
+	$(if $(SANITIZE),-g1 -DTN_SANITIZED -fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 # Beside vector loops, the baseline's serve only very old CPUs, and are built for size.
 ISA_LEVEL_baseline := $(if $(word 2,$(ISAS)),-Os)
 loop_level = $(if $(filter -O2,$(CFLAGS)),$(or $(ISA_LEVEL_$(1)),-O3))
 TN_LDLIBS := $(if $(filter 1,$(PTHREADPOOL)),-lpthreadpool) $(if $(filter 1,$(SLEEF)),-lsleef) -lm
 COMPILE = $(CC) $(TN_CPPFLAGS) $(CPPFLAGS) $(TN_CFLAGS) $(CFLAGS)
-LINK = $(CC) $(TN_CFLAGS) $(CFLAGS) -Wl,--gc-sections $(LDFLAGS)
+# Pointers in constant tables cost 24 bytes each to relocate, unless the C library can unpack them.
+PACKED_RELOCATIONS := $(if $(filter x86_64,$(MACHINE)),$(shell grep -qs GLIBC_ABI_DT_RELR \
+	$$($(CC) -print-file-name=libc.so.6) && echo -Wl,-z,pack-relative-relocs))
+LINK = $(CC) $(TN_CFLAGS) $(CFLAGS) -Wl,--gc-sections $(PACKED_RELOCATIONS) $(LDFLAGS)
 
 # V=1 shows whole commands.
 show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@ &&) mkdir -p $(@D) &&
@@ -70,6 +80,9 @@ CLI_OBJECTS := $(call objects,$(call sources,cli))
 # Directories of tests/ that are programs of their own, and no part of the Check runner.
 TEST_PROGRAMS := tests/fuzz/% tests/standalone/%
 TEST_OBJECTS := $(call objects,$(filter-out $(TEST_PROGRAMS),$(call sources,tests)))
+
+# These reach the loops of other types even from float32.
+$(call objects,runtime/tile.c kernels/operators/scan.c): private TN_CPPFLAGS += -UTN_FLOAT32_ONLY
 
 include $(wildcard mk/*.mk)
 
@@ -98,7 +111,7 @@ help: ## list these targets
 # Files that change only when their text does, so that new flags or a removed source rebuild.
 remember = @mkdir -p $(@D) && echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
 $(BUILD)/flags: FORCE
-	$(call remember,$(COMPILE) $(LDFLAGS))
+	$(call remember,$(COMPILE) $(NO_SIMD) $(LDFLAGS))
 $(BUILD)/members: FORCE
 	$(call remember,$(LIB_OBJECTS:$(BUILD)/obj/%=%))
 $(BUILD)/selection: FORCE
@@ -121,7 +134,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(OPS_HEADER)
 define loop_rule
 $(BUILD)/obj/%.$(1).$(2).o: %.c $(BUILD)/flags
 	$$(call show,CC) $$(COMPILE) $$(call loop_level,$(2)) -DTN_ELEM_$(1) -DTN_TARGET_$(2) $(ISA_FLAGS_$(2)) \
-		-MMD -MP -c $$< -o $$@
+		$$(call loop_width,$$<) -MMD -MP -c $$< -o $$@
 endef
 $(foreach type,$(sort $(TYPES_number) $(TYPES_sized)), \
 	$(foreach isa,$(ISAS),$(eval $(call loop_rule,$(type),$(isa)))))

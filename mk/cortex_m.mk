@@ -6,8 +6,9 @@ CORTEX_M_DATA := examples/digits/digits.pte examples/digits/held_out.bin
 CORTEX_M_RUN := timeout 120 qemu-system-arm -machine mps2-an386 -nographic -monitor none \
 	-serial none -semihosting -kernel $(CORTEX_M_IMAGE)
 
-# The memory map of Arm's MPS2 board. Output and the exit status go through semihosting.
-CORTEX_M_LDFLAGS := --oslib=semihost --crt0=semihost \
+# The memory map of Arm's MPS2 board. Output and the exit status go through semihosting,
+# and printf leaves out floating point.
+CORTEX_M_LDFLAGS := --oslib=semihost --crt0=semihost -DPICOLIBC_INTEGER_PRINTF_SCANF \
 	-Wl,--defsym=__flash=0,--defsym=__flash_size=512K \
 	-Wl,--defsym=__ram=0x20000000,--defsym=__ram_size=128K
 
@@ -21,8 +22,8 @@ $(BUILD)/cortex_m/include/uthash.h:
 	$(call show,CP) cp $(filter %/uthash.h,$(shell $(HOST_CC) -include uthash.h -M -xc /dev/null)) $@
 
 cortex-m: $(BUILD)/cortex_m/ops.txt $(BUILD)/cortex_m/include/uthash.h
-	@$(MAKE) BUILD=$(BUILD)/cortex_m CC='$(CORTEX_M_CC)' AR=arm-none-eabi-ar CFLAGS=-Os SELECT=$< \
-		$(CORTEX_M_IMAGE)
+	@$(MAKE) BUILD=$(BUILD)/cortex_m CC='$(CORTEX_M_CC)' AR=arm-none-eabi-gcc-ar SELECT=$< \
+		CFLAGS='-Os -flto -flto-partition=one' FLOAT32_ONLY=1 $(CORTEX_M_IMAGE)
 
 $(BUILD)/digits.elf: $(call objects,examples/cortex_m/main.c) examples/cortex_m/data.S \
 		$(BUILD)/libtenon.a $(CORTEX_M_DATA)

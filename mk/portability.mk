@@ -1,6 +1,6 @@
 # Other compilers, other architectures and small builds. Each has a directory of its own in build/.
 
-.PHONY: check-headers check-clang check-cross check-selective check-sizes
+.PHONY: check-headers check-clang check-cross check-selective check-small check-sizes
 
 check-headers: all ## compile each public header alone, as C and C++; check the exported symbols
 	tests/standalone/headers.sh $(BUILD) $(PUBLIC_HEADERS)
@@ -33,6 +33,15 @@ $(BUILD)/selective/ops.txt: examples/digits/digits.pte $(BUILD)/tenon
 check-selective: $(BUILD)/selective/ops.txt $(BUILD)/tests/no_heap ## build for one model; check the memory that is reported
 	@$(MAKE) BUILD=$(BUILD)/selective SELECT=$< ISAS=baseline CFLAGS=-Os all $(BUILD)/selective/tests/no_heap
 	tests/standalone/selective.sh $(BUILD) $(BUILD)/selective
+
+$(BUILD)/tests/float32_only: $(call objects,tests/standalone/float32_only.c tests/conformance/recorded.c) \
+		$(BUILD)/libtenon.a
+	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+
+check-small: ## test the options of microcontroller builds on this machine
+	@$(MAKE) BUILD=$(BUILD)/no_simd ISAS=baseline CFLAGS=-Os NO_SIMD=1 test
+	@$(MAKE) BUILD=$(BUILD)/float32 ISAS=baseline CFLAGS=-O0 FLOAT32_ONLY=1 $(BUILD)/float32/tests/float32_only
+	$(BUILD)/float32/tests/float32_only
 
 check-sizes: $(BUILD)/libtenon.so cortex-m ## check the stripped sizes against their limits
 	@$(MAKE) BUILD=$(BUILD)/small ISAS=baseline CFLAGS=-Os $(BUILD)/small/libtenon.so

@@ -4,7 +4,7 @@
 #include "tenon/ops.h"
 #include "tenon/program.h"
 
-enum { SIDE = 8, DIGITS = 10, SHOWN = 20, ARENA_SIZE = 48 * 1024 };
+enum { SIDE = 8, DIGITS = 10, SHOWN = 20, ARENA_SIZE = 64 * 1024 };
 
 typedef struct Image {
     uint8_t label;

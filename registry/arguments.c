@@ -24,6 +24,11 @@ static bool check_tensor(TnKernelContext *ctx, const TnArgument *argument, const
                          bool planning) {
     TN_CHECK(ctx, tensor, "expected Tensor, found None");
     TN_TRY(tn_check_layout(ctx, tensor));
+#ifdef TN_FLOAT32_ONLY
+    if (tensor->dtype != TN_FLOAT32)
+        return tn_fail(ctx, TN_UNSUPPORTED, "this build has only float32, found %s",
+                       tn_dtype_name(tensor->dtype));
+#endif
     TN_CHECK(ctx, !argument->dtypes || tn_dtype_in(tensor->dtype, argument->dtypes),
              "expected %s, found %s", tn_dtypes_text(argument->dtypes).chars,
              tn_dtype_name(tensor->dtype));

@@ -6,7 +6,7 @@
 #include "registry/shortcuts.h"
 #include "registry/staging.h"
 
-#ifdef __OPTIMIZE_SIZE__
+#if defined(__OPTIMIZE_SIZE__) || defined(TN_FLOAT32_ONLY)
 enum { TAKES_SHORTCUTS = false };
 #else
 enum { TAKES_SHORTCUTS = true };

@@ -53,6 +53,13 @@ static inline int tn_compute_column(TnDtype dtype) {
     return column[(unsigned)dtype % TN_DTYPE_LIMIT];
 }
 
+/* A build with FLOAT32_ONLY=1 refuses tensors of other dtypes, so it needs none of their loops. */
+#ifdef TN_FLOAT32_ONLY
+#define TN_OTHER(loop) NULL
+#else
+#define TN_OTHER(loop) &loop
+#endif
+
 /* clang-format off */
 #define TN_SINGLE_NAMES(name, isa) name##_f32_##isa
 #define TN_FLOAT_NAMES(name, isa) name##_f32_##isa, name##_f64_##isa
@@ -61,10 +68,10 @@ static inline int tn_compute_column(TnDtype dtype) {
 #define TN_SIZED_NAMES(name, isa) name##_u8_##isa, name##_u16_##isa, name##_u32_##isa, name##_u64_##isa
 
 #define TN_SINGLE_ROW(name, isa) {&name##_f32_##isa}
-#define TN_FLOAT_ROW(name, isa) {&name##_f32_##isa, &name##_f64_##isa}
-#define TN_INTEGER_ROW(name, isa) {NULL, NULL, &name##_i64_##isa, &name##_i32_##isa, &name##_u8_##isa}
-#define TN_NUMBER_ROW(name, isa) {&name##_f32_##isa, &name##_f64_##isa, &name##_i64_##isa, &name##_i32_##isa, &name##_u8_##isa}
-#define TN_SIZED_ROW(name, isa) {&name##_u8_##isa, &name##_u16_##isa, &name##_u32_##isa, &name##_u64_##isa}
+#define TN_FLOAT_ROW(name, isa) {&name##_f32_##isa, TN_OTHER(name##_f64_##isa)}
+#define TN_INTEGER_ROW(name, isa) {NULL, NULL, TN_OTHER(name##_i64_##isa), TN_OTHER(name##_i32_##isa), TN_OTHER(name##_u8_##isa)}
+#define TN_NUMBER_ROW(name, isa) {&name##_f32_##isa, TN_OTHER(name##_f64_##isa), TN_OTHER(name##_i64_##isa), TN_OTHER(name##_i32_##isa), TN_OTHER(name##_u8_##isa)}
+#define TN_SIZED_ROW(name, isa) {TN_OTHER(name##_u8_##isa), TN_OTHER(name##_u16_##isa), &name##_u32_##isa, TN_OTHER(name##_u64_##isa)}
 
 #define TN_LOOP_TABLE(Type, name, KIND, columns)                                                   \
     extern Type TN_EACH_ISA(TN_##KIND##_NAMES, tn_##name);                                         \

@@ -1,6 +1,15 @@
 /* The operations that instruction sets have their own ways to do, in plain C. Part of vector.h. */
 
-#ifndef HAS_PARTS
+#if LANES == 1
+static inline Vec vec_load_part(const Elem *from, size_t count) {
+    return (Vec){count ? *from : 0};
+}
+
+static inline void vec_store_part(Elem *to, Vec v, size_t count) {
+    if (count)
+        *to = v[0];
+}
+#elif !defined(HAS_PARTS)
 /* The first `count` lanes, for count <= LANES. The others are zero, and their memory untouched. */
 static inline Vec vec_load_part(const Elem *from, size_t count) {
     Vec v = {0};
@@ -31,8 +40,8 @@ TN_INLINE void vec_store_bools(uint8_t *to, Mask mask, size_t count) {
 
 #ifndef HAS_ANY
 TN_INLINE bool vec_any(Mask mask) {
-    uint64_t words[2];
-    memcpy(words, &mask, sizeof words);
+    uint64_t words[2] = {0};
+    memcpy(words, &mask, sizeof mask);
     return words[0] | words[1];
 }
 #endif

@@ -25,6 +25,11 @@
 #define TN_TARGET neon
 #define VECTOR_BYTES 16
 #define VECTOR_REGISTERS 32
+#elif defined(TN_NO_SIMD)
+/* A word: without vector registers, wider vectors only repeat each formula for each lane. */
+#define TN_TARGET baseline
+#define VECTOR_BYTES (ELEM_BYTES == 8 ? 8 : 4)
+#define VECTOR_REGISTERS 16
 #else
 #define TN_TARGET baseline
 #define VECTOR_BYTES 16

@@ -14,7 +14,6 @@ static void copy_tiles(void *isa, const TnTile *tiles, int64_t rows, int64_t col
 void tn_copy(const TnKernelContext *ctx, const TnTensor *to, const TnTensor *from) {
     if (to->dtype == from->dtype && to->data == from->data && tn_same_elements(to, from))
         return;
-    size_t moved = tn_dtype_size(to->dtype) + tn_dtype_size(from->dtype);
     int64_t numel = tn_numel(to), from_numel = tn_numel(from);
     if (numel > 0 && numel < SMALL_COPY && tn_is_contiguous(to) &&
         (from_numel == 1 || (from_numel == numel && tn_is_contiguous(from)))) {
@@ -25,7 +24,11 @@ void tn_copy(const TnKernelContext *ctx, const TnTensor *to, const TnTensor *fro
     TnWalk walk;
     TnIsa isa = ctx->isa;
     tn_walk_init(&walk, (const TnTensor *[]){to, from}, 2);
-    tn_walk_run(ctx, &walk, (int64_t)(TN_GRAIN_BYTES / moved), copy_tiles, &isa);
+    /* A fill reads nothing and runs at twice the speed, so a thread needs more of it. */
+    size_t size = tn_dtype_size(to->dtype);
+    size_t grain = from_numel == 1 ? 2 * TN_GRAIN_BYTES / size
+                                   : TN_GRAIN_BYTES / (size + tn_dtype_size(from->dtype));
+    tn_walk_run(ctx, &walk, (int64_t)grain, copy_tiles, &isa);
 }
 
 bool tn_tensor_copy(TnKernelContext *ctx, TnTensor *to, const TnTensor *from) {

@@ -9,6 +9,7 @@
 
 enum {
     MAX_BANDS = TN_BLOCK / 16,
+    STREAMING_BYTES = 4 << 20,
     TURN_BYTES = 16 * 1024, /* of the whole, in one turn */
     TURN_ROWS = 8           /* at least, so that a turn pays for its calls */
 };
@@ -73,7 +74,10 @@ static void copy_share(void *argument, int64_t begin, int64_t end, int worker) {
         interleave_bands(group, begin, end);
     } else {
         int64_t row_bytes = group->cols * (int64_t)tn_dtype_size(group->whole.dtype);
-        int64_t turn = tn_max(TURN_BYTES / row_bytes, TURN_ROWS);
+        /* A whole that streams from memory takes turns long enough to be prefetched. */
+        bool streams = group->rows * row_bytes > STREAMING_BYTES;
+        int64_t turn_bytes = TURN_BYTES * (streams ? tn_min(group->count, 16) : 1);
+        int64_t turn = tn_max(turn_bytes / row_bytes, TURN_ROWS);
         for (int64_t row = begin; row < end; row += turn)
             copy_bands(group, row, tn_min(turn, end - row), 0, group->cols);
     }

@@ -91,17 +91,28 @@ static void copy_box(const Padding *padding, const Box *box, bool is_constant) {
                         counts[middle], counts[inner]);
 }
 
-/* Cuts the box's rows and columns into stretches. */
+/* The stretches of a side. The longest comes first, since it is the one that fills the cache. */
+static int cut_side(const Padding *padding, int dim, Stretch side, Stretch *stretches) {
+    int count = 0;
+    for (int64_t begin = side.begin; begin < side.end; count++) {
+        Stretch next = stretch_at(&padding->axes[dim], padding->mode, begin, side.end);
+        bool longest = count > 0 && next.end - next.begin > stretches->end - stretches->begin;
+        stretches[count] = longest ? stretches[0] : next;
+        stretches[longest ? 0 : count] = next;
+        begin = next.end;
+    }
+    return count;
+}
+
 static void pad_stretches(const Padding *padding, Box *box, bool is_filled) {
-    const Stretch rows = box->sides[ROWS], cols = box->sides[COLS];
-    Stretch *row = &box->sides[ROWS], *col = &box->sides[COLS];
-    for (int64_t top = rows.begin; top < rows.end; top = row->end) {
-        *row = stretch_at(&padding->axes[ROWS], padding->mode, top, rows.end);
-        for (int64_t left = cols.begin; left < cols.end; left = col->end) {
-            *col = row->is_constant
-                       ? cols
-                       : stretch_at(&padding->axes[COLS], padding->mode, left, cols.end);
-            bool is_constant = row->is_constant || col->is_constant;
+    Stretch rows[3], cols[3], all_cols = box->sides[COLS];
+    int row_count = cut_side(padding, ROWS, box->sides[ROWS], rows);
+    int col_count = cut_side(padding, COLS, all_cols, cols);
+    for (int row = 0; row < row_count; row++) {
+        box->sides[ROWS] = rows[row];
+        for (int col = 0; col < (rows[row].is_constant ? 1 : col_count); col++) {
+            box->sides[COLS] = rows[row].is_constant ? all_cols : cols[col];
+            bool is_constant = rows[row].is_constant || cols[col].is_constant;
             if (!is_constant || !is_filled)
                 copy_box(padding, box, is_constant);
         }
@@ -140,7 +151,9 @@ static int64_t pad_batch(const Padding *padding, const int64_t *index, int64_t m
 static void pad_rows(const Padding *padding, Stretch cols, int64_t begin, int64_t end) {
     const int64_t height = padding->axes[ROWS].size;
     const int64_t row_bytes = (cols.end - cols.begin) * (int64_t)tn_dtype_size(padding->dtype);
-    const int64_t batch = tn_max(BATCH_BYTES / row_bytes, 4);
+    /* A plane that nearly fits is not worth cutting up. */
+    const int64_t fitting = tn_max(BATCH_BYTES / row_bytes, 4);
+    const int64_t batch = height <= 2 * fitting ? tn_max(fitting, height) : fitting;
     int64_t index[TN_MAX_RANK] = {0}, rest = begin;
     for (int dim = ROWS; rest > 0; rest /= padding->axes[dim++].size)
         index[dim] = rest % padding->axes[dim].size;

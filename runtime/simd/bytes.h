@@ -77,6 +77,7 @@ TN_INLINE void fill_elements(Elem *to, Elem value, size_t count) {
         return;
     }
     vec_store(to, copies);
+    TN_UNROLL_BY_4
     for (size_t i = before_alignment(to); i < count - LANES; i += LANES)
         vec_store(to + i, copies);
     vec_store(to + count - LANES, copies);

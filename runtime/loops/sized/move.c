@@ -14,6 +14,12 @@ static Lines lines_at(Lines lines, int64_t line, int64_t place) {
     return (Lines){lines.data + line * lines.stride + place, lines.stride};
 }
 
+/* In integers, as the address may lie outside the tensor. That is harmless to a prefetch. */
+TN_INLINE void prefetch_beyond(const Elem *place, uintptr_t bytes) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)place + bytes));
+}
+
 /* For lines of `width` bytes up to twice that. */
 TN_INLINE void copy_short_lines(Lines to, Lines from, int64_t count, size_t bytes, size_t width) {
     if (bytes == width)
@@ -23,14 +29,28 @@ TN_INLINE void copy_short_lines(Lines to, Lines from, int64_t count, size_t byte
         write_ends(to.data, bytes, from.data, true, width);
 }
 
+/* Gaps between lines throw the hardware off, so in a large tile each asks for one further on. */
+TN_INLINE void copy_long_lines(Lines to, Lines from, int64_t count, int64_t length) {
+    enum { LARGE_TILE_BYTES = 8192, AHEAD_BYTES = 4096, CACHE_LINE = 64 };
+    size_t bytes = (size_t)length * sizeof(Elem);
+    bool asks = length <= LONGEST_INLINE_RUN && (size_t)count * bytes > LARGE_TILE_BYTES;
+    size_t ahead = (size_t)((uint64_t)AHEAD_BYTES >> (63 - __builtin_clzll(bytes))) * sizeof(Elem);
+    for (; count > 0; count--, to.data += to.stride, from.data += from.stride) {
+        for (size_t at = 0; asks && at < bytes; at += CACHE_LINE) {
+            prefetch_beyond(to.data, ahead * (uintptr_t)to.stride + at);
+            prefetch_beyond(from.data, ahead * (uintptr_t)from.stride + at);
+        }
+        copy_elements(to.data, from.data, (size_t)length);
+    }
+}
+
 __attribute__((noinline)) static void copy_lines(Lines to, Lines from, int64_t count,
                                                  int64_t length) {
     size_t bytes = (size_t)length * sizeof(Elem);
     if (length == 1)
         copy_short_lines(to, from, count, sizeof(Elem), sizeof(Elem));
     else if (length >= LANES || LONGEST_INLINE_RUN == 0)
-        for (; count > 0; count--, to.data += to.stride, from.data += from.stride)
-            copy_elements(to.data, from.data, (size_t)length);
+        copy_long_lines(to, from, count, length);
     else if (VECTOR_BYTES > 32 && bytes >= 32)
         copy_short_lines(to, from, count, bytes, 32);
     else if (ELEM_BYTES == 8 || (VECTOR_BYTES > 16 && bytes >= 16))

@@ -182,4 +182,32 @@ START_TEST(recorded_calls_give_pytorchs_answers) {
     recording_close(&recording);
 }
 
-TN_SUITE(recorded_calls_give_pytorchs_answers)
+static bool is_among(const TnKernel *kernel, const TnKernel **kernels, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (kernels[i] == kernel)
+            return true;
+    return false;
+}
+
+START_TEST(every_operator_has_a_recorded_case) {
+    Recording recording;
+    ck_assert(recording_open(&recording, RECORDED_PATH));
+    const TnKernel **answered = tn_allocate(ctx, recording.cases_left, sizeof(TnKernel *));
+    size_t count = 0;
+    while (recording.cases_left) {
+        RecordedCase call;
+        recording_read(&recording, fixture, &call);
+        /* A packed weight suits one instruction set, so only refusals of it can be recorded. */
+        bool may_be_packed = strstr(call.name, "tenon::") == call.name;
+        if (call.outcome == AS_PYTORCH || call.outcome == AS_BASELINE || may_be_packed)
+            answered[count++] = tn_registry_find(builtins(), call.name);
+    }
+    for (const TnKernel *kernel = NULL; (kernel = tn_registry_next(builtins(), kernel));)
+        ck_assert_msg(is_among(kernel, answered, count),
+                      "%s has no case: add one, then run `make record-cases`",
+                      kernel->schema->name);
+    tn_release(ctx->allocator, answered);
+    recording_close(&recording);
+}
+
+TN_SUITE(recorded_calls_give_pytorchs_answers, every_operator_has_a_recorded_case)

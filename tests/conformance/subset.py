@@ -136,7 +136,8 @@ def encode_answer(oracle: Oracle, index: int, outcome: Outcome) -> bytes | None:
     if not isinstance(answer, torch.Tensor):
         return encode_plain(answer)
     allowed = full_tolerance(oracle, index, answer.dtype)
-    if oracle.precise and far_from(answer, oracle.precise[index], allowed).any():
+    precise = oracle.precise[index] if oracle.precise else answer
+    if precise.shape != answer.shape or far_from(answer, precise, allowed).any():
         return None
     if answer.is_complex():  # C compares the parts, and one may be far smaller than the whole
         spread = allowed.relative * largest_finite(answer)

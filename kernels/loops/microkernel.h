@@ -57,6 +57,7 @@ TN_INLINE void prefetch_some(Prefetcher *prefetcher) {
     int64_t offset = prefetcher->offset, runs = left->runs;
 #pragma GCC unroll 1
     for (int line = 0; line < BURST_LINES; line++) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         __builtin_prefetch((const void *)(run + (uintptr_t)offset), 0, 2);
         offset += CACHE_LINE;
         int64_t ended = -(int64_t)(offset >= left->bytes);
@@ -64,7 +65,7 @@ TN_INLINE void prefetch_some(Prefetcher *prefetcher) {
         offset &= ~ended;
         runs += ended;
     }
-    left->data = (const char *)run;
+    left->data = (const char *)run; /* NOLINT(performance-no-int-to-ptr) */
     left->runs = runs;
     prefetcher->offset = offset;
 }

@@ -9,8 +9,8 @@ RUN_MODULE = TENON_LIBRARY=$(abspath $(BUILD))/libtenon.so PYTHONPATH=python:tes
     TORCH_CPP_LOG_LEVEL=ERROR $(PYTHON) -m
 
 # $(call create_venv,DIRECTORY,REQUIREMENTS) leaves nothing behind if it fails.
-create_venv = @echo "Installing $(2) into $(1)"; python3 -m venv $(1) && \
-    $(1)/bin/pip install --quiet --requirement $(2) || { rm -rf $(1); exit 1; }
+create_venv = @scripts/install-packages python && echo "Installing $(2) into $(1)" && \
+    python3 -m venv $(1) && $(1)/bin/pip install --quiet --requirement $(2) || { rm -rf $(1); exit 1; }
 
 .venv/bin/python:
 	$(call create_venv,.venv,requirements.txt)
@@ -21,6 +21,9 @@ $(BUILD)/lint-venv/bin/ruff: requirements-lint.txt
 
 VENV := $(filter .venv/%,$(PYTHON))
 PYTHON_TOOLS := $(VENV) $(BUILD)/libtenon.so
+
+.PHONY: python-packages
+python-packages: $(VENV)
 
 .PHONY: conformance record-cases check-python check-models bench-models docs train-digits \
     lint-python

@@ -93,7 +93,7 @@ class Draw:
         self, pattern: int | Sequence[int | None], dtype: torch.dtype = torch.float32
     ) -> list[int]:
         """A shape of this size: of a rank, or of fixed sizes with None for those to draw."""
-        sizes = [None] * pattern if isinstance(pattern, int) else list(pattern)
+        sizes: list[int | None] = [None] * pattern if isinstance(pattern, int) else list(pattern)
         room = BYTES[self.size] / dtype.itemsize / math.prod(size or 1 for size in sizes)
         first, *others = [at for at, size in enumerate(sizes) if size is None]
         for drawn, at in enumerate(reversed(others)):

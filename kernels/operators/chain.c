@@ -8,17 +8,17 @@
 #include "tenon/ops.h"
 
 /* Each operation's loop, and how many values it takes. */
+/* clang-format off */
 #define OPERATIONS(X)                                                                              \
-    X(NEG, map_neg, 1)                                                                             \
-    X(ABS, map_abs, 1)                                                                             \
-    X(RECIPROCAL, map_reciprocal, 1)                                                               \
-    X(SQRT, map_sqrt, 1) X(RSQRT, map_rsqrt, 1) X(CUBE, map_cube, 1) X(EXP, map_exp, 1)            \
-        X(LOG, map_log, 1) X(SIN, map_sin, 1) X(COS, map_cos, 1) X(TANH, map_tanh, 1)              \
-            X(ERF, map_erf, 1) X(SIGMOID, map_sigmoid, 1) X(SILU, map_silu, 1)                     \
-                X(GELU, map_gelu, 1) X(GELU_TANH, map_gelu_tanh, 1) X(ADD, map_add, 2)             \
-                    X(SUB, map_sub, 2) X(MUL, map_mul, 2) X(DIV, map_div, 2)                       \
-                        X(MAXIMUM, map_maximum, 2) X(MINIMUM, map_minimum, 2)                      \
-                            X(LEAKY_RELU, map_leaky_relu, 2) X(CLAMP, map_clamp, 3)
+    X(NEG, map_neg, 1) X(ABS, map_abs, 1) X(RECIPROCAL, map_reciprocal, 1)                         \
+    X(SQRT, map_sqrt, 1) X(RSQRT, map_rsqrt, 1) X(CUBE, map_cube, 1)                               \
+    X(EXP, map_exp, 1) X(LOG, map_log, 1) X(SIN, map_sin, 1)                                       \
+    X(COS, map_cos, 1) X(TANH, map_tanh, 1) X(ERF, map_erf, 1)                                     \
+    X(SIGMOID, map_sigmoid, 1) X(SILU, map_silu, 1) X(GELU, map_gelu, 1)                           \
+    X(GELU_TANH, map_gelu_tanh, 1) X(ADD, map_add, 2) X(SUB, map_sub, 2)                           \
+    X(MUL, map_mul, 2) X(DIV, map_div, 2) X(MAXIMUM, map_maximum, 2)                               \
+    X(MINIMUM, map_minimum, 2) X(LEAKY_RELU, map_leaky_relu, 2) X(CLAMP, map_clamp, 3)
+/* clang-format on */
 
 #define DECLARE_LOOPS(NAME, loop, arity) TN_FLOAT_LOOPS(TnMapLoop, loop);
 #define OPERATION_ROW(NAME, loop, arity) [TN_CHAIN_##NAME] = {&loop##_loops, arity},

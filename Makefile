@@ -117,11 +117,8 @@ $(BUILD)/members: FORCE
 $(BUILD)/selection: FORCE
 	$(call remember,$(SELECT))
 
-$(BUILD)/ops.yaml: $(wildcard ops.yaml ops.d/*.yaml)
-	$(call show,CAT) cat $^ >$@
-
 # SELECT=FILE keeps only the operators and dtypes that `tenon inspect --ops` listed in FILE.
-$(OPS_HEADER) $(BUILD)/include/tenon/ops.c &: $(BUILD)/ops.yaml $(BUILD)/tenon-gen \
+$(OPS_HEADER) $(BUILD)/include/tenon/ops.c &: ops.yaml $(BUILD)/tenon-gen \
 		$(BUILD)/selection $(SELECT)
 	$(call show,GEN) $(BUILD)/tenon-gen $< -o $(BUILD)/include/tenon $(SELECT:%=--select %)
 

@@ -3,15 +3,11 @@
 
 #include "codegen/generate.h"
 
-#ifndef TN_OPS_YAML
-#define TN_OPS_YAML "ops.yaml"
-#endif
-
 extern const char tn_ops_yaml[];
 
 __asm__(".pushsection .rodata\n"
         "tn_ops_yaml:\n"
-        ".incbin \"" TN_OPS_YAML "\"\n"
+        ".incbin \"ops.yaml\"\n"
         ".byte 0\n"
         ".popsection");
 

@@ -1,6 +1,5 @@
 # tenon-gen, and the code that it generates for the tests.
 
-OPS_YAML ?= $(BUILD)/ops.yaml
 HOST_CFLAGS ?= -O1
 
 # It runs during the build, so it is compiled for the machine that builds.
@@ -8,15 +7,13 @@ GEN_SOURCES := $(call sources,codegen)
 HOST_OBJECTS := $(patsubst %.c,$(BUILD)/host/%.o,$(GEN_SOURCES) runtime/dtype.c runtime/spelling.c)
 
 $(BUILD)/host/%.o: %.c
-	$(call show,CC) $(HOST_CC) -std=c11 $(WARNINGS) -Iinclude -I. -D_DEFAULT_SOURCE $(EMBEDDED) \
+	$(call show,CC) $(HOST_CC) -std=c11 $(WARNINGS) -Iinclude -I. -D_DEFAULT_SOURCE \
 		$(HOST_CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/tenon-gen: $(HOST_OBJECTS)
 	$(call show,LD) $(HOST_CC) $(HOST_CFLAGS) $^ -lyaml -o $@
 
-$(BUILD)/host/codegen/builtins.o $(BUILD)/obj/codegen/builtins.o: $(OPS_YAML)
-$(BUILD)/host/codegen/builtins.o: private EMBEDDED := -DTN_OPS_YAML='"$(OPS_YAML)"'
-$(BUILD)/obj/codegen/builtins.o: private TN_CPPFLAGS += -DTN_OPS_YAML='"$(OPS_YAML)"'
+$(BUILD)/host/codegen/builtins.o $(BUILD)/obj/codegen/builtins.o: ops.yaml
 
 -include $(HOST_OBJECTS:.o=.d)
 

@@ -24,4 +24,4 @@ lint-tidy: $(patsubst %,$(BUILD)/tidy/%.passed,$(filter %.c,$(C_FILES)))
 tidy_type = $(firstword $(TYPES_$(notdir $(*D))))
 $(BUILD)/tidy/%.passed: % .clang-tidy $(filter %.h,$(C_FILES)) | $(OPS_HEADER) $(SAMPLE_HEADERS)
 	$(call show,TIDY) clang-tidy --quiet $< -- -std=c11 $(WARNINGS) $(TN_CPPFLAGS) $(TIDY_FLAGS) \
-		$(tidy_type:%=-DTN_ELEM_%) -DTN_OPS_YAML='"ops.yaml"' 2>/dev/null && touch $@
+		$(tidy_type:%=-DTN_ELEM_%) 2>/dev/null && touch $@

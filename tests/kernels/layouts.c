@@ -2,7 +2,7 @@
 #include "tests/support/support.h"
 
 static TnOutSpec infer(const char *name, const TnValue *args, size_t count) {
-    TnOutSpec spec;
+    TnOutSpec spec = {0};
     TnPlan plan = {.outs = &spec, .capacity = 1};
     ASSERT_OK(tn_infer(ctx, tn_registry_find(builtins(), name), args, count, &plan));
     return spec;
@@ -12,7 +12,8 @@ static TnOutSpec infer(const char *name, const TnValue *args, size_t count) {
 
 static void expect_strides(TnOutSpec spec, TnIntList strides) {
     ck_assert(spec.has_strides);
-    ck_assert_mem_eq(spec.strides, strides.items, strides.count * sizeof *strides.items);
+    for (size_t dim = 0; dim < strides.count; dim++)
+        ck_assert_int_eq(spec.strides[dim], strides.items[dim]);
 }
 
 START_TEST(shape_functions_report_the_layout_asked_for) {

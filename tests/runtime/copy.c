@@ -156,7 +156,8 @@ START_TEST(complex_numbers_keep_both_parts) {
     ASSERT_OK(tn_tensor_wrap(ctx, &numbers, TN_COMPLEX64, TN_INTS(3), (float *)parts->data + 1));
     TnTensor *wide = OUT(TN_COMPLEX128, TN_INTS(3)), *flags = OUT(TN_BOOL, TN_INTS(3));
     ASSERT_OK(tn_tensor_copy(ctx, wide, &numbers) && tn_tensor_copy(ctx, flags, &numbers));
-    ck_assert_mem_eq(wide->data, ((double[]){1, 2, 0, 4, 0, 0}), 6 * sizeof(double));
+    for (int i = 0; i < 6; i++)
+        ck_assert(((double *)wide->data)[i] == tn_test_element(parts, i + 1));
     ASSERT_EQUAL(flags, TENSOR(TN_BOOL, TN_INTS(3), 1, 1, 0));
 }
 END_TEST

@@ -18,6 +18,7 @@ Loop = Callable[[int], object]
 
 BATCH_SECONDS = 0.001
 BATCHES = 7
+WARM_UP_SECONDS = 0.01
 LONG_SECONDS = 0.03  # a call that takes longer gets fewer batches
 
 _pointer, _count = ctypes.c_void_p, ctypes.c_int64
@@ -47,7 +48,27 @@ def seconds(loop: Loop) -> float:
     return statistics.median([batch, *(_elapsed(loop, repeats) for _ in range(more))]) / repeats
 
 
-def settle() -> None:
+def seconds_on(threads: int, loop: Loop) -> float:
+    """The same, leaving the cores idle afterwards.
+
+    A thread that is woken may share its waker's core until the system moves it, so threads warm up
+    first, and the better of two tries counts.
+    """
+    if threads == 1:
+        return seconds(loop)
+    tries = []
+    for _ in range(2):
+        warm = time.perf_counter() + WARM_UP_SECONDS
+        while time.perf_counter() < warm:
+            loop(1)
+        tries.append(seconds(loop))
+        if tries[-1] > LONG_SECONDS / 10:
+            break
+    _settle()
+    return min(tries)
+
+
+def _settle() -> None:
     """Waits for the last side's threads to stop spinning, so that the next has every core."""
     for _ in range(100):
         before = time.process_time()
@@ -69,7 +90,7 @@ def _copy_rate(log2_bytes: float, threads: int) -> float:
     half = round(2**log2_bytes / 2)
     source, target = torch.ones(half, dtype=torch.uint8), torch.ones(half, dtype=torch.uint8)
     addresses = current().address, target.data_ptr(), source.data_ptr()
-    return 2 * half / seconds(lambda n: repeat.repeat_copy(*addresses, half, n))
+    return 2 * half / seconds_on(threads, lambda n: repeat.repeat_copy(*addresses, half, n))
 
 
 def copy_rate(touched: int, threads: int) -> float:

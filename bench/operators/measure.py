@@ -11,7 +11,7 @@ import torch
 import tenon
 
 from . import cases
-from .clock import copy_rate, peak_flops, seconds, settle
+from .clock import copy_rate, peak_flops, seconds_on
 from .report import Row
 from .sides import Sides, tensors_in
 from .table import ENTRIES, Draw, Entry
@@ -52,15 +52,11 @@ def use_threads(count: int) -> None:
 def time_both(sides: Sides, threads: int) -> tuple[float, float, float]:
     """Seconds for Tenon, for PyTorch, and at the machine's limit."""
     use_threads(threads)
-    ours = seconds(sides.run_ours)
+    ours = seconds_on(threads, sides.run_ours)
     limit = max(
         sides.bytes / copy_rate(sides.bytes, threads), sides.case.flops / (peak_flops() * threads)
     )
-    if threads > 1:
-        settle()
-    theirs = seconds(sides.run_theirs)
-    if threads > 1:
-        settle()
+    theirs = seconds_on(threads, sides.run_theirs)
     return ours, theirs, limit
 
 

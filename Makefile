@@ -84,6 +84,10 @@ TEST_OBJECTS := $(call objects,$(filter-out $(TEST_PROGRAMS),$(call sources,test
 # These reach the loops of other types even from float32.
 $(call objects,runtime/tile.c kernels/operators/scan.c): private TN_CPPFLAGS += -UTN_FLOAT32_ONLY
 
+# cores.c must define a feature macro before any header.
+$(call objects,$(filter-out interpreter/% runtime/cores.c,$(LIB_SOURCES))): \
+	private TN_CPPFLAGS += $(if $(TERSE),-include runtime/terse.h)
+
 include $(wildcard mk/*.mk)
 
 .PHONY: all run check test clean help FORCE
@@ -111,7 +115,7 @@ help: ## list these targets
 # Files that change only when their text does, so that new flags or a removed source rebuild.
 remember = @mkdir -p $(@D) && echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
 $(BUILD)/flags: FORCE
-	$(call remember,$(COMPILE) $(NO_SIMD) $(LDFLAGS))
+	$(call remember,$(COMPILE) $(NO_SIMD) $(TERSE:%=terse) $(LDFLAGS))
 $(BUILD)/members: FORCE
 	$(call remember,$(LIB_OBJECTS:$(BUILD)/obj/%=%))
 $(BUILD)/selection: FORCE

@@ -8,7 +8,7 @@ CORTEX_M_RUN := timeout 120 qemu-system-arm -machine mps2-an386 -nographic -moni
 
 # The memory map of Arm's MPS2 board. Output and the exit status go through semihosting,
 # and printf leaves out floating point.
-CORTEX_M_LDFLAGS := --oslib=semihost --crt0=semihost -DPICOLIBC_INTEGER_PRINTF_SCANF \
+CORTEX_M_LDFLAGS := --oslib=semihost --crt0=hosted -DPICOLIBC_INTEGER_PRINTF_SCANF \
 	-Wl,--defsym=__flash=0,--defsym=__flash_size=512K \
 	-Wl,--defsym=__ram=0x20000000,--defsym=__ram_size=128K
 
@@ -23,7 +23,7 @@ $(BUILD)/cortex_m/include/uthash.h:
 
 cortex-m: $(BUILD)/cortex_m/ops.txt $(BUILD)/cortex_m/include/uthash.h
 	@$(MAKE) BUILD=$(BUILD)/cortex_m CC='$(CORTEX_M_CC)' AR=arm-none-eabi-gcc-ar SELECT=$< \
-		CFLAGS='-Os -flto -flto-partition=one' FLOAT32_ONLY=1 $(CORTEX_M_IMAGE)
+		CFLAGS='-Os -flto -flto-partition=one' FLOAT32_ONLY=1 TERSE=1 $(CORTEX_M_IMAGE)
 
 $(BUILD)/digits.elf: $(call objects,examples/cortex_m/main.c) examples/cortex_m/data.S \
 		$(BUILD)/libtenon.a $(CORTEX_M_DATA)

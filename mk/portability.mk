@@ -40,7 +40,8 @@ $(BUILD)/tests/float32_only: $(call objects,tests/standalone/float32_only.c test
 
 check-small: ## test the options of microcontroller builds on this machine
 	@$(MAKE) BUILD=$(BUILD)/no_simd ISAS=baseline CFLAGS=-Os NO_SIMD=1 test
-	@$(MAKE) BUILD=$(BUILD)/float32 ISAS=baseline CFLAGS=-O0 FLOAT32_ONLY=1 $(BUILD)/float32/tests/float32_only
+	@$(MAKE) BUILD=$(BUILD)/float32 ISAS=baseline CFLAGS=-O0 FLOAT32_ONLY=1 TERSE=1 \
+		$(BUILD)/float32/tests/float32_only
 	$(BUILD)/float32/tests/float32_only
 
 check-sizes: $(BUILD)/libtenon.so cortex-m ## check the stripped sizes against their limits

@@ -9,7 +9,7 @@
 TN_SINGLE_LOOPS(const TnStreamLoops, stream);
 
 bool tn_can_stream(TnIsa isa) {
-    return TN_PICK(stream_loops, isa, TN_FLOAT32)->copy != NULL;
+    return TN_ISA_ROWS > 1 && TN_PICK(stream_loops, isa, TN_FLOAT32)->copy != NULL;
 }
 
 void tn_stream_begin(TnStream *stream, TnIsa isa, void *to) {

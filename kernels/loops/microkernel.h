@@ -192,7 +192,7 @@ TN_INLINE void multiply_tile(const TnStrip *strip, Place at, Factors factors,
 /* Float32 has a tile of every shape. Other types and builds make do with few, to stay small. */
 #define HAS_EVERY_TILE (IS_TUNED && ELEM_IS_FLOAT32)
 #define HAS_TWO_ROWS (IS_TUNED && ELEM_IS_FLOAT)
-#define HAS_FULL_HEIGHT (ELEM_IS_FLOAT32 || (IS_TUNED && ELEM_BYTES > 1))
+#define HAS_FULL_HEIGHT ((ELEM_IS_FLOAT32 && LANES > 1) || (IS_TUNED && ELEM_BYTES > 1))
 
 /* A low tile waits on memory, so the last two share their rows evenly. */
 TN_INLINE int tile_height(int64_t rows_left) {

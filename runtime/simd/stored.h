@@ -60,7 +60,7 @@ TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) 
 
 /* For a dtype that this element type computes for. */
 TN_INLINE Storage storage_of(TnDtype dtype) {
-#ifdef NARROW_DTYPE
+#if defined(NARROW_DTYPE) && !defined(TN_FLOAT32_ONLY)
     if (dtype != ELEM_DTYPE && dtype != TN_BOOL)
         return dtype == NARROW_DTYPE ? STORED_NARROW : STORED_OTHER_NARROW;
 #endif

@@ -14,8 +14,8 @@ TN_INLINE Vec vec_zip(Vec a, Vec b, int half) {
  * A vector is made of 16-byte pieces. Shuffles that keep lanes within their piece, or that move
  * whole pieces, are one instruction everywhere, so the functions below use no others.
  */
-#define PIECE_LANES (16 / ELEM_BYTES)
-#define PIECES (VECTOR_BYTES / 16)
+#define PIECES (VECTOR_BYTES < 16 ? 1 : VECTOR_BYTES / 16)
+#define PIECE_LANES (LANES / PIECES)
 
 TN_INLINE Vec vec_zip_within_pieces(Vec a, Vec b, int half) {
 #if PIECES == 1
@@ -27,8 +27,10 @@ TN_INLINE Vec vec_zip_within_pieces(Vec a, Vec b, int half) {
 }
 
 TN_INLINE Vec vec_zip_pieces(Vec a, Vec b, int half) {
+#if PIECES > 1
     typedef long long Words __attribute__((vector_size(VECTOR_BYTES)));
     Words x = (Words)a, y = (Words)b;
+#endif
 #if PIECES == 4
     return (Vec)(half ? __builtin_shufflevector(x, y, 4, 5, 12, 13, 6, 7, 14, 15)
                       : __builtin_shufflevector(x, y, 0, 1, 8, 9, 2, 3, 10, 11));
@@ -36,7 +38,7 @@ TN_INLINE Vec vec_zip_pieces(Vec a, Vec b, int half) {
     return (Vec)(half ? __builtin_shufflevector(x, y, 2, 3, 6, 7)
                       : __builtin_shufflevector(x, y, 0, 1, 4, 5));
 #else
-    return (Vec)(half ? y : x);
+    return half ? b : a;
 #endif
 }
 

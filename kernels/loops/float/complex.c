@@ -52,6 +52,9 @@ __attribute__((noinline, cold)) static void map_rest(Operands operands, ComplexF
 }
 
 TN_INLINE void map_complex(const TnMapWork *work, int inputs, ComplexFormula formula) {
+#ifdef TN_FLOAT32_ONLY
+    return; /* no call gets here, so the compiler may drop the formulas */
+#endif
     const TnScalar *scale = work->constants;
     const Operands operands = {work->tiles[0], work->tiles[1], work->tiles[inputs],
                                scale ? (Elem)tn_scalar_real(*scale) : 1};

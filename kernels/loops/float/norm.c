@@ -46,7 +46,7 @@ TN_INLINE void sum_rows(const void *state, Storage storage) {
         Totals totals = fold_row(&row, piece->cols, take_in, vec_add, 0);
         sums[i] = totals.first;
         squares[i] = totals.second;
-    } while (++i < band->count);
+    } while (++i < band->count && LANES > 1);
     *band->sums = (Totals){fold_each(sums, i, vec_add), fold_each(squares, i, vec_add)};
 }
 

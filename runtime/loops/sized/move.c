@@ -4,6 +4,16 @@
 #include "runtime/simd/transpose.h"
 #include "runtime/tile.h"
 
+#ifdef TN_NO_SIMD
+void TN_LOOP(move)(const TnTile *to, const TnTile *from, int64_t rows, int64_t cols) {
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)rows; row++) {
+        Elem *target = (Elem *)to->data + row * to->row_stride;
+        const Elem *source = (const Elem *)from->data + row * from->row_stride;
+        for (ptrdiff_t col = 0; col < (ptrdiff_t)cols; col++)
+            target[col * to->col_stride] = source[col * from->col_stride];
+    }
+}
+#else
 /* Lines of consecutive elements. */
 typedef struct Lines {
     Elem *data;
@@ -371,3 +381,4 @@ void TN_LOOP(move)(const TnTile *to, const TnTile *from, int64_t rows, int64_t c
     else
         copy_scattered(target, to_step, source, from_step, rows, cols);
 }
+#endif

@@ -144,7 +144,7 @@ $(BUILD)/libtenon.a: $(LIB_OBJECTS) $(BUILD)/members
 	$(call show,AR) rm -f $@ && $(AR) qcs $@ $(LIB_OBJECTS)
 
 $(BUILD)/libtenon.so: $(LIB_OBJECTS) $(BUILD)/members
-	$(call show,LD) $(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -Wl,-soname,$(SONAME) \
+	$(call show,LD) $(LINK) -shared $(if $(SANITIZE),,-Wl,-z,defs) -Wl,-soname,$(SONAME) -Wl,-Bsymbolic-functions \
 		$(LIB_OBJECTS) $(TN_LDLIBS) -o $@ && ln -sf $(@F) $(@D)/$(SONAME)
 
 # The command holds the whole library and answers to its soname, so a plugin finds Tenon in it

@@ -2,7 +2,6 @@
 #include "kernels/drivers/map.h"
 
 #include "kernels/drivers/promote.h"
-#include "kernels/drivers/stream.h"
 #include "runtime/arithmetic.h"
 
 enum {
@@ -52,7 +51,6 @@ typedef struct Job {
     const TnMap *map;
     TnIsa isa;
     int count; /* of operands, the out included */
-    bool streams;
 } Job;
 
 static bool suits_loop(TnTile tile, TnDtype dtype, bool is_out) {
@@ -63,30 +61,11 @@ static bool runs_on(TnTile tile, int64_t cols) {
     return tile.row_stride == cols * tile.col_stride;
 }
 
-/* Runs the loop on small pieces of a dense out, which then go past the caches. */
-static void run_streamed(const Job *job, const TnMapWork *work, TnStream *stream) {
-    int64_t size = (int64_t)tn_dtype_size(job->map->result), rows, cols;
-    tn_block_shape(work->rows, work->cols, false, TN_STREAM_PIECE / size, &rows, &cols);
-    TnMapWork piece = *work;
-    for (int64_t row = 0; row < work->rows; row += rows) {
-        for (int64_t col = 0; col < work->cols; col += cols) {
-            piece.rows = tn_min(rows, work->rows - row);
-            piece.cols = tn_min(cols, work->cols - col);
-            piece.tiles[0] = tn_dense_tile(tn_stream_room(stream), job->map->result, piece.cols);
-            for (int i = 1; i < job->count; i++)
-                piece.tiles[i] = tn_tile_at(work->tiles[i], row, col);
-            job->map->loop(&piece);
-            tn_stream_advance(stream, (size_t)(piece.rows * piece.cols * size));
-        }
-    }
-}
-
 /* How the blocks of a tile reach the loop. */
 typedef struct Route {
     bool joins_rows;
     unsigned staged;                /* a bit for each operand that the loop cannot take as it is */
     char *stages[TN_WALK_OPERANDS]; /* where those are put for it */
-    TnStream *stream;               /* or NULL */
 } Route;
 
 static void run_block(const Job *job, const Route *route, const TnTile *tiles, int64_t row,
@@ -104,10 +83,7 @@ static void run_block(const Job *job, const Route *route, const TnTile *tiles, i
         if (i > 0 && !is_still_staged)
             tn_copy_tile(job->isa, work.tiles[i], source, rows, cols);
     }
-    if (route->stream)
-        run_streamed(job, &work, route->stream);
-    else
-        job->map->loop(&work);
+    job->map->loop(&work);
     if (route->staged & 1)
         tn_copy_tile(job->isa, tn_tile_at(tiles[0], row, col), work.tiles[0], rows, cols);
 }
@@ -133,9 +109,6 @@ __attribute__((noinline)) static void run_staged(const Job *job, Route route, co
         block_rows -= block_rows % SHORT_ROW; /* so that blocks start on whole vectors */
     /* Going down a column of blocks, a repeated row is staged once. */
     int64_t band = repeats ? block_cols : cols;
-    bool goes_in_order = rows == 1 || block_cols == cols || (block_rows == 1 && !repeats);
-    if (!goes_in_order)
-        route.stream = NULL;
     for (int64_t start = 0; start < cols; start += band)
         for (int64_t row = 0; row < rows; row += block_rows)
             for (int64_t col = start; col < tn_min(start + band, cols); col += block_cols)
@@ -143,25 +116,7 @@ __attribute__((noinline)) static void run_staged(const Job *job, Route route, co
                           tn_min(block_cols, cols - col));
 }
 
-static void run_route(const Job *job, const Route *route, const TnTile *tiles, int64_t rows,
-                      int64_t cols) {
-    if (route->staged)
-        run_staged(job, *route, tiles, rows, cols);
-    else
-        run_block(job, route, tiles, 0, 0, rows, cols);
-}
-
-__attribute__((noinline)) static void stream_route(const Job *job, Route route, const TnTile *tiles,
-                                                   int64_t rows, int64_t cols) {
-    TnStream stream;
-    tn_stream_begin(&stream, job->isa, tiles[0].data);
-    route.stream = &stream;
-    run_route(job, &route, tiles, rows, cols);
-    tn_stream_end(&stream);
-}
-
-/* Short rows are laid end to end to fill the vectors; longer ones too if only one need be copied.
- */
+/* Short rows are laid end to end to fill vectors; longer ones too if only one need be copied. */
 static bool should_join_rows(const Job *job, const TnTile *tiles, int64_t rows, int64_t cols) {
     if (cols < SHORT_ROW)
         return rows >= SHORT_ROW;
@@ -179,11 +134,10 @@ static void run_tiles(void *argument, const TnTile *tiles, int64_t rows, int64_t
         if (!suits_loop(tiles[i], loop_dtype(job->map, i), i == 0) ||
             (route.joins_rows && !runs_on(tiles[i], cols)))
             route.staged |= 1U << i;
-    if (job->streams && !(route.staged & 1) && (rows == 1 || runs_on(tiles[0], cols)) &&
-        rows * cols * (int64_t)tn_dtype_size(tiles[0].dtype) >= TN_STREAM_MIN_BYTES)
-        stream_route(job, route, tiles, rows, cols);
+    if (route.staged)
+        run_staged(job, route, tiles, rows, cols);
     else
-        run_route(job, &route, tiles, rows, cols);
+        run_block(job, &route, tiles, 0, 0, rows, cols);
 }
 
 __attribute__((noinline)) static bool map_any(const TnKernelContext *ctx, const TnMap *map,
@@ -191,11 +145,8 @@ __attribute__((noinline)) static bool map_any(const TnKernelContext *ctx, const 
                                               int count) {
     const TnTensor *tensors[TN_WALK_OPERANDS] = {out};
     Job job = {map, ctx->isa, 1 + count};
-    job.streams = tn_nbytes(out) >= TN_STREAM_MIN_OUT_BYTES && tn_can_stream(ctx->isa);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         tensors[1 + i] = inputs[i];
-        job.streams &= inputs[i]->data != out->data; /* its lines are read anyway */
-    }
     TnWalk walk;
     tn_walk_init(&walk, tensors, 1 + count);
     Element elements[TN_WALK_OPERANDS];

@@ -19,5 +19,5 @@ double TN_LOOP(peak)(int64_t rounds) {
     TN_UNROLL
     for (int i = 0; i < SUMS; i++)
         opaque = sums[i][0] / 2;
-    return 2.0 * LANES * SUMS * (double)rounds;
+    return (double)(rounds * 2 * LANES * SUMS);
 }

@@ -20,8 +20,13 @@ lint-includes:
 
 lint-tidy: $(patsubst %,$(BUILD)/tidy/%.passed,$(filter %.c,$(C_FILES)))
 
+# The custom operator's example is a project of its own, whose header the generator writes.
+$(BUILD)/tidy/filters.h: examples/custom_op/filters.yaml $(BUILD)/tenon-gen
+	$(call show,GEN) $(BUILD)/tenon-gen $< -o $(@D)
+
 # A loop is checked once, for the first of its element types and the baseline.
 tidy_type = $(firstword $(TYPES_$(notdir $(*D))))
-$(BUILD)/tidy/%.passed: % .clang-tidy $(filter %.h,$(C_FILES)) | $(OPS_HEADER) $(SAMPLE_HEADERS)
-	$(call show,TIDY) clang-tidy --quiet $< -- -std=c11 $(WARNINGS) $(TN_CPPFLAGS) $(TIDY_FLAGS) \
+$(BUILD)/tidy/%.passed: % .clang-tidy $(filter %.h,$(C_FILES)) \
+		| $(OPS_HEADER) $(SAMPLE_HEADERS) $(BUILD)/tidy/filters.h
+	$(call show,TIDY) clang-tidy --quiet $< -- -std=c11 $(WARNINGS) $(TN_CPPFLAGS) -I$(BUILD)/tidy \
 		$(tidy_type:%=-DTN_ELEM_%) 2>/dev/null && touch $@

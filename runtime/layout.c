@@ -54,7 +54,7 @@ TnSpan tn_span(const TnTensor *tensor) {
 bool tn_may_overlap_itself(const TnTensor *tensor) {
     if (tn_is_contiguous(tensor))
         return false;
-    uint8_t order[TN_MAX_RANK];
+    uint8_t order[TN_MAX_RANK] = {0};
     tn_tensor_dim_order(tensor, order);
     int64_t reach = 0;
     for (int position = tensor->rank - 1; position >= 0; position--) {

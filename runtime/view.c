@@ -111,8 +111,8 @@ bool tn_view_squeeze(TnKernelContext *ctx, TnTensor *view, TnIntList dims) {
     int wrapped;
     for (size_t i = 0; i < dims.count; i++)
         TN_TRY(wrap_new_dim(ctx, dims.items[i], view->rank, &chosen, &wrapped));
-    for (int dim = view->rank - 1; dim >= 0; dim--)
-        if (chosen >> dim & 1 && view->sizes[dim] == 1)
+    for (int dim = TN_MAX_RANK - 1; dim >= 0; dim--)
+        if (dim < view->rank && chosen >> dim & 1 && view->sizes[dim] == 1)
             remove_dim(view, dim);
     return tn_ok(ctx);
 }

@@ -35,6 +35,7 @@ def resident_mb(field: str) -> float:
 def measure_here(model: str, peer_name: str, threads: int, seconds: float) -> Measurement:
     """The first call is checked, and the last is timed."""
     peer, calls = PEERS[peer_name], catalogue.calls(model)
+    peer.prepare(peer.path(model))
     first, last = ([peer.convert(each) for each in calls[at].inputs] for at in (0, -1))
     peer.path(model).read_bytes()  # every runtime finds its file in the page cache
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
@@ -61,6 +62,8 @@ def measure_here(model: str, peer_name: str, threads: int, seconds: float) -> Me
 
 def measure(model: str, peer: str, threads: int, seconds: float) -> Measurement:
     """Thread pools spin after their work, so each runtime's process ends before the next starts."""
-    PEERS[peer].prepare(PEERS[peer].path(model))
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+    if forks := PEERS[peer].survives_fork:
+        PEERS[peer].prepare(PEERS[peer].path(model))
+    start = multiprocessing.get_context("fork" if forks else "spawn")
+    with ProcessPoolExecutor(1, start) as process:
         return process.submit(measure_here, model, peer, threads, seconds).result()

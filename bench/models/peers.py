@@ -17,6 +17,7 @@ class Peer:
     title: str
     file_name: str
     modules: tuple[str, ...]
+    survives_fork = True  # so that it can be imported once for all its measurements
 
     def path(self, model: str) -> Path:
         return catalogue.CACHE / model / self.file_name
@@ -86,6 +87,7 @@ class Xnnpack(TorchPeer):
     title = "ExecuTorch + XNNPACK"
     file_name = "xnnpack.pte"
     modules = ("executorch.extension.pybindings.portable_lib",)
+    survives_fork = False  # importing it starts threads
 
     def export(self, subject: "Subject", path: Path) -> None:
         from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner

@@ -74,6 +74,7 @@ TN_INLINE void convolve_pixels(const TnDepthwiseRow *row, int64_t first, int64_t
                          (first + p) * row->to.residual_stride);
 }
 
+#if ELEM_IS_FLOAT32 && defined(HAS_FMA) && IS_TUNED
 /* Returns how many channels it did. A last vector overlaps the one before, if that is harmless. */
 TN_INLINE int64_t convolve_vectors(const TnDepthwiseRow *shared, int taps, int stride) {
     /* Stores cannot change a copy, so its fields need not be read again. */
@@ -97,7 +98,6 @@ TN_INLINE int64_t convolve_vectors(const TnDepthwiseRow *shared, int taps, int s
 }
 
 static int64_t convolve_common_forms(const TnDepthwiseRow *row) {
-#if ELEM_IS_FLOAT32 && defined(HAS_FMA) && IS_TUNED
     int64_t taps = row->axis.dilation == 1 ? row->axis.taps : 0, stride = row->axis.stride;
     if (taps == 3 && stride <= 2)
         return stride == 1 ? convolve_vectors(row, 3, 1) : convolve_vectors(row, 3, 2);
@@ -105,10 +105,14 @@ static int64_t convolve_common_forms(const TnDepthwiseRow *row) {
         return stride == 1 ? convolve_vectors(row, 5, 1) : convolve_vectors(row, 5, 2);
     if (taps == 7 && stride == 1)
         return convolve_vectors(row, 7, 1);
-#endif
+    return 0;
+}
+#else
+static int64_t convolve_common_forms(const TnDepthwiseRow *row) {
     (void)row;
     return 0;
 }
+#endif
 
 void TN_LOOP(depthwise)(const TnDepthwiseRow *row) {
     int64_t done = convolve_common_forms(row);

@@ -49,12 +49,6 @@ TN_INLINE Vec dequantized(const Vec *inputs, const Constants *constants) {
     return (inputs[0] - inputs[2]) * inputs[1];
 }
 
-TN_INLINE Vec added(const Vec *inputs, const Constants *constants) {
-    const Vec *scales = constants->scales, *zero_points = constants->zero_points;
-    Vec sum = (inputs[0] - zero_points[0]) * scales[0] + (inputs[1] - zero_points[1]) * scales[1];
-    return vec_round(sum * scales[2]) + zero_points[2];
-}
-
 /* An input that stays the same along a row is read from a vector of copies, with a step of 0. */
 typedef struct Cursor {
     char *result;
@@ -136,6 +130,12 @@ static void dequantize(const TnMapWork *work) {
 }
 
 #if ELEM_IS_FLOAT32
+TN_INLINE Vec added(const Vec *inputs, const Constants *constants) {
+    const Vec *scales = constants->scales, *zero_points = constants->zero_points;
+    Vec sum = (inputs[0] - zero_points[0]) * scales[0] + (inputs[1] - zero_points[1]) * scales[1];
+    return vec_round(sum * scales[2]) + zero_points[2];
+}
+
 static void add(const TnMapWork *work) {
     if (holds_bytes(&work->tiles[0]))
         each_vector(work, (Sizes){1, {1, 1}}, added);

@@ -11,10 +11,6 @@
 #define PI_MIDDLE BY_PRECISION(-0x1.777a5cp-24F, 0x1.1a62633145c07p-53)
 #define PI_LOW BY_PRECISION(-0x1.ee59dap-49F, -0x1.f1976b7ed8fbcp-109)
 
-TN_INLINE Vec flip_sign(Vec x, Bits sign) {
-    return (Vec)((Bits)x ^ (sign & SIGN_BIT));
-}
-
 __attribute__((noinline)) static Vec library_sin(Vec x) {
     return LIBRARY_CALL(sin, x);
 }
@@ -26,6 +22,10 @@ __attribute__((noinline)) static Vec library_tan(Vec x) {
 }
 
 #ifdef HAS_FMA
+TN_INLINE Vec flip_sign(Vec x, Bits sign) {
+    return (Vec)((Bits)x ^ (sign & SIGN_BIT));
+}
+
 /* x - turns * pi. The first step cancels exactly, because it is fused. */
 TN_INLINE Vec reduce(Vec x, Vec turns) {
     x = vec_add_multiple(x, turns, -PI_HIGH);

@@ -43,19 +43,6 @@ TN_INLINE void store_result(void *rows, Strip strip, int vector, Vec result, siz
     vec_store_upto((Elem *)rows + strip.to + column_of(strip, vector), result, lanes);
 }
 
-TN_INLINE void mean_strip(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes) {
-    Vec sums[GROUP] = {0};
-    for (int64_t tap = 0; tap < strip.window.count; tap++) {
-        TN_UNROLL
-        for (int i = 0; i < vectors; i++)
-            sums[i] = vec_add(sums[i], load_tap(pass->from, strip, tap, i, lanes));
-    }
-    Elem divisor = ELEM_IS_FLOAT ? (Elem)strip.window.divisor : 1;
-    TN_UNROLL
-    for (int i = 0; i < vectors; i++)
-        store_result(pass->to, strip, i, sums[i] / divisor, lanes);
-}
-
 #ifdef TN_ELEM_u8
 typedef int32_t Sums __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t Quads __attribute__((vector_size(VECTOR_BYTES)));
@@ -96,12 +83,13 @@ TN_INLINE void weighted_strip(const TnWindowPass *pass, Strip strip, int vectors
 }
 #endif
 
+#ifndef TN_ELEM_u8
 TN_INLINE Vec least_value(const TnWindowPass *pass) {
     return vec_splat(ELEM_IS_FLOAT ? ELEM_LOWEST : (Elem)pass->least_integer);
 }
 
 TN_INLINE void max_strip(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes) {
-    Vec best[GROUP];
+    Vec best[GROUP] = {0};
     TN_UNROLL
     for (int i = 0; i < vectors; i++)
         best[i] = least_value(pass);
@@ -130,7 +118,7 @@ TN_INLINE void argmax_strip(const TnWindowPass *pass, Strip strip, int vectors, 
                             bool carried) {
     Bits own = (Bits){0} + (ElemBits)(strip.window.first * pass->unit);
     bool empty = strip.window.count == 0;
-    Vec best[GROUP], positions[GROUP];
+    Vec best[GROUP] = {0}, positions[GROUP] = {0};
     TN_UNROLL
     for (int i = 0; i < vectors; i++) {
         best[i] = empty ? least_value(pass) : load_tap(pass->from, strip, 0, i, lanes);
@@ -166,6 +154,7 @@ TN_INLINE void later_argmax_strip(const TnWindowPass *pass, Strip strip, int vec
                                   size_t lanes) {
     argmax_strip(pass, strip, vectors, lanes, true);
 }
+#endif
 
 /* Takes a strip through every window. Returns how far the prefetching has come. */
 TN_INLINE const char *combine_strip(const TnWindowPass *pass, Strip strip, const char *upcoming,
@@ -212,6 +201,19 @@ TN_INLINE void combine_windows(const TnWindowPass *shared, Combine combine) {
 }
 
 #if ELEM_IS_FLOAT || defined(TN_ELEM_i64)
+TN_INLINE void mean_strip(const TnWindowPass *pass, Strip strip, int vectors, size_t lanes) {
+    Vec sums[GROUP] = {0};
+    for (int64_t tap = 0; tap < strip.window.count; tap++) {
+        TN_UNROLL
+        for (int i = 0; i < vectors; i++)
+            sums[i] = vec_add(sums[i], load_tap(pass->from, strip, tap, i, lanes));
+    }
+    Elem divisor = ELEM_IS_FLOAT ? (Elem)strip.window.divisor : 1;
+    TN_UNROLL
+    for (int i = 0; i < vectors; i++)
+        store_result(pass->to, strip, i, sums[i] / divisor, lanes);
+}
+
 static void mean(const TnWindowPass *pass) {
     combine_windows(pass, mean_strip);
 }

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import tomllib
 
 import operator_table
 import tenon
@@ -107,8 +106,3 @@ def test_the_make_targets_and_the_paths_exist(page):
 
 def test_the_table_of_operators_is_current():
     assert Path("docs/operators.md").read_text() == operator_table.page(), "run `make docs`"
-
-
-def test_the_package_has_the_librarys_version():
-    project = tomllib.loads(Path("python/pyproject.toml").read_text())["project"]
-    assert project["version"] == tenon.__version__

@@ -27,7 +27,8 @@ static TnTile fetch_a(const Job *job, const Block *block, int64_t k, int64_t dep
     TnDtype dtype = job->panels.factor_dtype;
     bool odd_pair = job->panels.pairs && depth % 2;
     TnTile copy = tn_dense_tile(block->a_buffer, dtype, depth + odd_pair);
-    if (a->gather && a->transposes)
+    /* The loop for columns of b needs contiguous rows of a. */
+    if (a->gather && a->transposes && job->method != TN_B_COLUMNS)
         copy = tn_transposed_tile(tn_dense_tile(block->a_buffer, dtype, block->rows));
     if (a->gather)
         a->gather(a->source, block->batch, copy, block->row, k, block->rows, depth);

@@ -119,6 +119,22 @@ static bool convolve(const TnTensor *input, const TnTensor *weight, int64_t stri
                               TN_INTS(dilation), false, TN_INTS(0), groups, out);
 }
 
+/* So few pixels meet the weights column by column, and are gathered from planes. */
+START_TEST(a_batch_of_tiny_outs_is_right_in_either_layout) {
+    for (int64_t width = 1; width <= 4; width++) {
+        TnTensor *planar = whole_numbers(TN_INTS(2, 7, 3, width + 2), false);
+        TnTensor *interleaved = whole_numbers(tn_sizes(planar), true);
+        TnTensor *weight = whole_numbers(TN_INTS(8, 7, 3, 3), false);
+        TnTensor *found = OUT(TN_FLOAT32, TN_INTS(2, 8, 1, width));
+        TnTensor *expected = OUT(TN_FLOAT32, tn_sizes(found));
+        ASSERT_OK(tn_tensor_copy(ctx, interleaved, planar) &&
+                  convolve(interleaved, weight, 1, 0, 1, 1, expected) &&
+                  convolve(planar, weight, 1, 0, 1, 1, found));
+        ASSERT_EQUAL(found, expected);
+    }
+}
+END_TEST
+
 START_TEST(huge_padding_costs_no_memory) {
     const int64_t huge = (int64_t)1 << 50;
     TnTensor *out = OUT(TN_FLOAT32, TN_INTS(1, 1, 3));
@@ -142,5 +158,6 @@ START_TEST(impossible_convolutions_are_refused) {
 }
 END_TEST
 
-TN_SUITE(convolutions_and_gradients_follow_the_definition, huge_padding_costs_no_memory,
+TN_SUITE(convolutions_and_gradients_follow_the_definition,
+         a_batch_of_tiny_outs_is_right_in_either_layout, huge_padding_costs_no_memory,
          impossible_convolutions_are_refused)

@@ -10,7 +10,7 @@
 
 /* Totals run in several chains, to hide latency, and for a short way, to bound rounding errors. */
 #ifdef __OPTIMIZE_SIZE__
-enum { CHAINS = 1, CHAIN_LENGTH = 64 };
+enum { CHAINS = LANES > 1 ? 1 : 4, CHAIN_LENGTH = 64 };
 #else
 enum { CHAINS = 4, CHAIN_LENGTH = 16 };
 #endif

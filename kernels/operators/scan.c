@@ -39,8 +39,8 @@ static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, T
     bool is_short = !bundle->across && bundle->length <= TN_SHORT_SCAN;
     bool gathers = is_short || input.dtype != scan->dtype || input.col_stride != 1;
     bool scatters = is_short || out.dtype != scan->dtype || out.col_stride != 1;
-    TnTile from = gathers ? tn_dense_tile(&stage.before, scan->dtype, cols) : input;
-    TnTile to = scatters ? tn_dense_tile(&stage.after, scan->dtype, cols) : out;
+    TnTile from = gathers ? (TnTile){(char *)&stage.before, scan->dtype, 1, cols} : input;
+    TnTile to = scatters ? (TnTile){(char *)&stage.after, scan->dtype, 1, cols} : out;
     if (gathers)
         tn_copy_tile(bundle->isa, from, input, rows, cols);
     TnLaneMatrix matrix = {from.data, to.data, from.row_stride, to.row_stride,

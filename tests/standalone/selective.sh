@@ -6,7 +6,7 @@ full=$1 selective=$2 model=examples/digits/digits.pte
 # It holds what was listed and nothing else, and gives the same answer.
 cut -d ' ' -f 1 "$selective/ops.txt" | sort >"$work/listed"
 "$selective/tenon" ops --names | sort | diff "$work/listed" -
-expect 1 0 grep -c 'aten::cat.out' "$selective/libtenon.so"
+expect 1 0 grep -cF 'aten::cat.out(' "$selective/libtenon.so"
 expect 1 "example::median_filter.out" "$selective/tenon" run examples/custom_op/model.pte
 "$selective/tenon" ops aten::_softmax.out >"$work/softmax"
 expect 0 float32 cat "$work/softmax"

@@ -24,9 +24,9 @@ static void copy_short(Elem *to, int64_t to_stride, int64_t count, int64_t lengt
                        int64_t from_stride) {
     const Runs runs = {to, to_stride, count, length};
     const size_t bytes = (size_t)length * sizeof(Elem);
-    if (IS_TUNED && bytes >= 32)
+    if (IS_TUNED && VECTOR_BYTES > 32 && bytes >= 32)
         copy_ends(runs, from, from_stride, 32);
-    else if (IS_TUNED && bytes >= 16)
+    else if (IS_TUNED && VECTOR_BYTES > 16 && bytes >= 16)
         copy_ends(runs, from, from_stride, 16);
     else if (IS_TUNED && bytes >= 8)
         copy_ends(runs, from, from_stride, 8);

@@ -47,8 +47,6 @@ $(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libtenon.a
 	$(call show,LD) $(LINK) -fsanitize=fuzzer $(filter %.o,$^) $(filter %.a,$^) $(TN_LDLIBS) -lyaml -o $@
 
 coverage: ## measure line coverage of the library and the generator; fails below 95%
-	@scripts/install-packages gcovr
 	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true
 	@$(MAKE) BUILD=$(BUILD)/coverage CFLAGS='-O0 --coverage -fprofile-update=atomic' test
-	gcovr --root . $(BUILD)/coverage/obj --filter '(runtime|registry|kernels|interpreter|codegen)/' \
-		--sort-uncovered --print-summary --output $(BUILD)/coverage/report.txt --fail-under-line 95
+	@scripts/line-coverage $(BUILD)/coverage/obj 95

@@ -53,7 +53,8 @@ TN_INLINE Vec power(Vec x, Vec y) {
     Vec base = vec_abs(x), half = y * 0.5F, result = wide_exp(wide_product(wide_log(base), y));
     result = vec_select((base == 1) | (y == 0), vec_splat(1), result);
     Mask is_whole = vec_trunc(y) == y, is_odd = is_whole & (vec_trunc(half) != half);
-    result = vec_select(is_odd, vec_copysign(result, x), result);
+    /* Not a select of vec_copysign(), which clang 14 miscompiles for AVX-512. */
+    result = (Vec)((Bits)result | ((Bits)x & (Bits)is_odd & SIGN_BIT));
     return vec_select((x < 0) & (x > ELEM_LOWEST) & ~is_whole, vec_splat(NAN), result);
 }
 #else

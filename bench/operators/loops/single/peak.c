@@ -19,5 +19,6 @@ double TN_LOOP(peak)(int64_t rounds) {
     TN_UNROLL
     for (int i = 0; i < SUMS; i++)
         opaque = sums[i][0] / 2;
-    return (double)(rounds * 2 * LANES * SUMS);
+    int64_t operations = rounds * 2 * LANES * SUMS;
+    return (double)operations;
 }

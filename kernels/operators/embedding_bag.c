@@ -63,8 +63,6 @@ bool tn_embedding_bag_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *p
     return true;
 }
 
-enum { CACHED_BYTES = 1 << 20 };
-
 typedef struct Pooling {
     TnIsa isa;
     int64_t mode;
@@ -73,7 +71,6 @@ typedef struct Pooling {
     int64_t bags;
     int64_t *winners; /* a row for each thread */
     const TnTensor *pooled, *offset2bag, *bag_size, *max_indices;
-    size_t table_bytes;
 } Pooling;
 
 static void store_index(const TnTensor *tensor, int64_t at, int64_t value) {
@@ -95,23 +92,11 @@ static TnBag bag_at(const Pooling *job, int64_t number) {
     return bag;
 }
 
-/* Rows lie scattered over the table, so only their indices can say what to fetch. */
-static void prefetch_rows(TnBag bag) {
-    enum { MOST_ROWS = 32, MOST_BYTES = 8 * TN_ALIGNMENT };
-    int64_t row_bytes = bag.cols * (int64_t)tn_dtype_size(bag.dtype);
-    for (int64_t i = 0; i < tn_min(bag.count, MOST_ROWS); i++)
-        for (int64_t at = 0; at < tn_min(row_bytes, MOST_BYTES); at += TN_ALIGNMENT)
-            __builtin_prefetch(bag.table + bag.indices[i] * row_bytes + at, 0, 2);
-}
-
 static void pool_bags(void *argument, int64_t begin, int64_t end, int worker) {
     const Pooling *job = argument;
     const TnBagLoops *loops = TN_PICK(bag_loops, job->isa, job->all.dtype);
     const int64_t cols = job->all.cols;
-    const bool beyond_cache = job->table_bytes > CACHED_BYTES;
     for (int64_t number = begin; number < end; number++) {
-        if (beyond_cache && number + 1 < end)
-            prefetch_rows(bag_at(job, number + 1));
         TnBag bag = bag_at(job, number);
         int64_t size = 0; /* PyTorch leaves it 0 for sums */
         for (int64_t i = 0; i < bag.count && job->mode != MODE_SUM; i++)
@@ -162,8 +147,7 @@ bool tn_embedding_bag_kernel(TnKernelContext *ctx, const TnTensor *weight, const
                                                   tn_compute_dtype(weight->dtype), NULL, &factors));
     TnBag all = {weight->dtype, weight->data, cols,        rows.data,
                  rows.sizes[0], padding_idx,  factors.data};
-    Pooling job = {ctx->isa, mode, all,  starts.data,      bags, NULL, out0,
-                   out1,     out2, out3, tn_nbytes(weight)};
+    Pooling job = {ctx->isa, mode, all, starts.data, bags, NULL, out0, out1, out2, out3};
     if (mode == MODE_MAX)
         TN_TRY(job.winners = tn_scratch(
                    ctx, tn_saturating_bytes(cols, sizeof(int64_t) * (size_t)tn_thread_count(ctx))));

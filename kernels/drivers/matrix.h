@@ -7,7 +7,7 @@
 
 #include "kernels/drivers/panels.h"
 #include "kernels/drivers/split.h"
-#include "kernels/drivers/stage.h"
+#include "kernels/drivers/working.h"
 #include "tenon/shape.h"
 
 /* Fills `to` with a block of a matrix that is stored nowhere. It runs on any thread. */

@@ -8,6 +8,15 @@
 bool tn_scratch_tensor(TnKernelContext *ctx, TnTensor *tensor, TnDtype dtype, TnIntList sizes);
 
 /*
+ * Gives `view` uninitialised scratch of `dtype` in the place of its data. `order` is as for
+ * tn_tensor_set_dim_order(). Plan for it with tn_plan_scratch().
+ */
+bool tn_move_to_scratch(TnKernelContext *ctx, TnTensor *view, TnDtype dtype, const uint8_t *order);
+
+/* The same, and the values come along. */
+bool tn_stage(TnKernelContext *ctx, TnTensor *view, TnDtype dtype, const uint8_t *order);
+
+/*
  * Makes `usable` show `input` as `dtype`, safe from writes to `out`, which may be NULL: the input
  * itself if that will do, or else a copy.
  */

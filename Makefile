@@ -62,6 +62,7 @@ LINK = $(CC) $(TN_CFLAGS) $(CFLAGS) -Wl,--gc-sections $(PACKED_RELOCATIONS) $(LD
 
 # V=1 shows whole commands.
 show = $(if $(V),,@printf '  %-5s %s\n' $(1) $@ &&) mkdir -p $(@D) &&
+link_program = $(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))

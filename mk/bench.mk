@@ -1,6 +1,5 @@
 # Benchmarks. Run them with nothing else running; ARGS=--help lists the options.
 
-.SECONDEXPANSION:
 .PHONY: bench bench-operators bench-overhead check-bench check-overhead
 
 bench: ## time operators and whole models beside the peers
@@ -8,14 +7,14 @@ bench: ## time operators and whole models beside the peers
 	@$(MAKE) bench-operators
 	@$(MAKE) bench-models
 
-bench-operators: $(BUILD)/bench/repeat.so $$(PYTHON_TOOLS) ## time operators beside PyTorch
+bench-operators: $(BUILD)/bench/repeat.so python-packages ## time operators beside PyTorch
 	@$(RUN_MODULE) operators $(ARGS)
 
 $(BUILD)/bench/repeat.so: $(call objects,bench/operators/repeat.c) \
 		$(call loop_objects,bench/operators/loops/single/peak.c) $(BUILD)/libtenon.so
 	$(call show,LD) $(LINK) -shared $(filter %.o,$^) -o $@
 
-check-bench: $(BUILD)/bench/repeat.so $$(PYTHON_TOOLS) ## check that the benchmark covers every operator
+check-bench: $(BUILD)/bench/repeat.so python-packages ## check that the benchmark covers every operator
 	@$(RUN_MODULE) operators --uncovered
 
 bench-overhead: $(BUILD)/bench/overhead ## time a lookup and a tiny call
@@ -26,4 +25,4 @@ check-overhead: $(BUILD)/bench/overhead ## count their instructions with callgri
 	@bench/overhead/count-instructions $<
 
 $(BUILD)/bench/overhead: $(call objects,bench/overhead/main.c) $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)

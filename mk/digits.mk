@@ -1,7 +1,7 @@
 # The bundled model behind `make run`.
 
 $(BUILD)/examples/digits: $(call objects,examples/digits/main.c) $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)
 
 .PHONY: run-digits
 run-digits: $(BUILD)/examples/digits

@@ -3,7 +3,7 @@
 .PHONY: check-examples
 
 $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)
 
 check-examples: $(BUILD)/examples/resolve_by_name $(BUILD)/examples/calculator ## run the one-file examples
 	$< | grep -x '24 45 66'

@@ -25,7 +25,7 @@ check-cross: | $(CROSS_ROOT) ## cross-build for aarch64 (on Arm, x86-64) and tes
 		EMULATOR='qemu-$(CROSS) -cpu max -L /usr/$(CROSS)-linux-gnu' test run-digits
 
 $(BUILD)/tests/no_heap: $(call objects,tests/standalone/no_heap.c) $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)
 
 $(BUILD)/selective/ops.txt: examples/digits/digits.pte $(BUILD)/tenon
 	$(call show,GEN) $(BUILD)/tenon inspect $< --ops >$@
@@ -36,7 +36,7 @@ check-selective: $(BUILD)/selective/ops.txt $(BUILD)/tests/no_heap ## build for 
 
 $(BUILD)/tests/float32_only: $(call objects,tests/standalone/float32_only.c tests/conformance/recorded.c) \
 		$(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)
 
 check-small: ## test the options of microcontroller builds on this machine
 	@$(MAKE) BUILD=$(BUILD)/no_simd ISAS=baseline CFLAGS=-Os NO_SIMD=1 test

@@ -41,7 +41,7 @@ check-models: $(PYTHON_TOOLS) ## export real models and compare Tenon's answers 
 	@$(RUN_MODULE) zoo.check $(ARGS)
 
 $(BUILD)/bench/time-runs: $(call objects,bench/models/time_runs.c) $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)
 
 bench-models: $(PYTHON_TOOLS) $(BUILD)/bench/time-runs ## time models beside other runtimes
 	@$(RUN_MODULE) models --timer $(BUILD)/bench/time-runs --json $(BUILD)/bench/models.json $(ARGS)

@@ -16,7 +16,7 @@ check-huge: $(BUILD)/tests/huge ## try tensors of over 2^31 elements, in 5 GB of
 	$<
 
 $(BUILD)/tests/huge: $(call objects,tests/standalone/huge.c) $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)
 
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_LIMIT ?= -max_total_time=1200

@@ -5,7 +5,7 @@ STRIDE ?= 1
 .PHONY: ulp
 
 $(BUILD)/tests/ulp: $(call objects,tests/standalone/ulp.c tests/support/functions.c) $(BUILD)/libtenon.a
-	$(call show,LD) $(LINK) $^ $(TN_LDLIBS) -o $@
+	$(link_program)
 
 ulp: $(BUILD)/tests/ulp ## measure errors over every float32, or every STRIDEth; ARGS="exp log" picks some
 	@$(EMULATOR) $< $(STRIDE) $(ARGS)

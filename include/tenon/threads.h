@@ -20,8 +20,8 @@ struct TnThreads {
 /*
  * Starts a pool of `count` threads, the caller's included; 0 means tn_default_thread_count().
  * Returns NULL on failure. Contexts on different threads may share a pool, and then take turns.
- * In a forked child an inherited pool runs everything on the calling thread. A library built
- * without pthreadpool gives a pool of one.
+ * The calling thread runs everything itself in a forked child, and for up to 0.2 s after workers
+ * that had no free core held it up. A library built without pthreadpool gives a pool of one.
  */
 TN_API TnThreads *tn_threads_create(TnKernelContext *ctx, int count);
 

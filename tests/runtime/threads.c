@@ -1,5 +1,6 @@
 /* The parallel-for hook, the pool, and the default number of threads. */
-#define _GNU_SOURCE /* for sched_setaffinity */
+#define _GNU_SOURCE /* for sched_setaffinity and pthread_setattr_default_np */
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runtime/backoff.h"
 #include "runtime/cores.h"
 #include "tests/support/support.h"
 
@@ -62,6 +64,35 @@ START_TEST(a_forked_child_can_use_and_destroy_the_pool) {
 }
 END_TEST
 
+START_TEST(threads_that_the_system_refuses_are_a_failure_and_not_a_hang) {
+    pthread_attr_t usual, greedy;
+    ck_assert(!pthread_getattr_default_np(&usual) && !pthread_attr_init(&greedy));
+    ck_assert(!pthread_attr_setstacksize(&greedy, SIZE_MAX / 4) &&
+              !pthread_setattr_default_np(&greedy));
+    TnThreads *pool = tn_threads_create(ctx, 3);
+    ck_assert(!pthread_setattr_default_np(&usual));
+    pthread_attr_destroy(&usual);
+    pthread_attr_destroy(&greedy);
+    ck_assert_int_eq(ctx->status, TN_HAS_PTHREADPOOL ? TN_OUT_OF_MEMORY : TN_OK);
+    tn_context_clear(ctx);
+    tn_threads_destroy(pool);
+}
+END_TEST
+
+START_TEST(a_caller_works_alone_only_while_workers_cost_more_than_they_save) {
+    const int64_t ms = 1000000;
+    TnBackoff backoff = {0};
+    tn_note_call(&backoff, 0, 10 * ms, 19 * ms);
+    tn_note_call(&backoff, 10 * ms, 18 * ms, 0);
+    ck_assert(!tn_backs_off(&backoff, 18 * ms));
+    tn_note_call(&backoff, 18 * ms, 26 * ms, 0);
+    ck_assert(tn_backs_off(&backoff, 137 * ms) && !tn_backs_off(&backoff, 138 * ms));
+    /* A process that was stopped for a minute does not pay for it afterwards. */
+    tn_note_call(&backoff, 1000 * ms, 61000 * ms, 0);
+    ck_assert(!tn_backs_off(&backoff, 61200 * ms));
+}
+END_TEST
+
 START_TEST(the_default_count_respects_affinity) {
     cpu_set_t before, one;
     ck_assert_int_eq(sched_getaffinity(0, sizeof before, &before), 0);
@@ -112,6 +143,8 @@ START_TEST(the_default_count_respects_quotas) {
 }
 END_TEST
 
-TN_SUITE(a_hosts_hook_gets_only_as_many_tasks_as_the_grain_allows,
-         a_forked_child_can_use_and_destroy_the_pool, the_default_count_respects_affinity,
-         the_default_count_respects_quotas)
+TN_SUITE(threads_that_the_system_refuses_are_a_failure_and_not_a_hang,
+         a_hosts_hook_gets_only_as_many_tasks_as_the_grain_allows,
+         a_forked_child_can_use_and_destroy_the_pool,
+         a_caller_works_alone_only_while_workers_cost_more_than_they_save,
+         the_default_count_respects_affinity, the_default_count_respects_quotas)

@@ -12,7 +12,7 @@ enum {
     MAX_NAME_LENGTH = 200,
     MAX_DEFAULT_ITEMS = 64,
     MAX_KERNELS = 32, /* of one operator */
-    MAX_ERRORS = 20   /* reading stops after this many */
+    MAX_ERRORS = 20   /* no more are reported */
 };
 
 #endif

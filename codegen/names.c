@@ -6,7 +6,7 @@
 
 #include "codegen/c_text.h"
 #include "codegen/c_types.h"
-#include "codegen/limits.h"
+#include "codegen/tokens.h"
 
 typedef struct Symbol {
     const char *role;      /* "entry point", "kernel" or "shape function" */
@@ -36,17 +36,13 @@ static bool is_reserved(const char *name) {
     return false;
 }
 
-static bool is_name_character(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 bool tn_read_function_name(Reader *reader, const Node *node, const char *what, const char **name) {
     TN_TRY(tn_node_expect(reader, node, NODE_TEXT, what));
     const char *text = node->text + (strncmp(node->text, "::", 2) == 0 ? 2 : 0);
     char *joined = tn_pool_array(reader->pool, strlen(text) + 1, 1);
     for (char *end = joined; *text; text++) {
         bool is_scope = text[0] == ':' && text[1] == ':';
-        REQUIRE(reader, node->at, is_scope || is_name_character(*text),
+        REQUIRE(reader, node->at, is_scope || tn_is_name_character(*text),
                 "%s must be the name of a C function, but is '%s'", what, node->text);
         *end++ = is_scope ? '_' : *text;
         text += is_scope;
@@ -69,9 +65,9 @@ bool tn_is_stock_shape(const char *name) {
 char *tn_identifier(Pool *pool, const char *text) {
     char *name = tn_pool_array(pool, strlen(text) + 1, 1), *end = name;
     for (const char *c = text; *c; c++) {
-        if (is_name_character(*c))
+        if (tn_is_name_character(*c))
             *end++ = (char)tolower((unsigned char)*c);
-        else if (c == text || is_name_character(c[-1]))
+        else if (c == text || tn_is_name_character(c[-1]))
             *end++ = '_';
     }
     return name;

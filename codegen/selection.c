@@ -3,30 +3,55 @@
 
 #include "codegen/read.h"
 
+static const char expected[] =
+    "expected a list of operators, as `tenon inspect --ops MODEL.pte` prints it";
+
+typedef struct Selection {
+    Reader *reader;
+    const OperatorFile *file;
+    TnDtypeSet *wanted; /* of each of the file's operators */
+    size_t listed;
+    size_t foreign; /* how many of those listed are not the file's */
+} Selection;
+
 /* The next word of a line as a node, or false at its end or at a comment. */
 static bool next_word(Pool *pool, const char *line, const char **cursor, Node *word) {
-    *cursor += strspn(*cursor, " \t\r");
+    *cursor += strspn(*cursor, " \t");
     size_t length = strcspn(*cursor, " \t\r\n#");
     word->at.column = (unsigned)(*cursor - line) + 1;
-    word->text = tn_pool_string(pool, *cursor, length);
+    word->text = length ? tn_pool_string(pool, *cursor, length) : NULL;
     *cursor += length;
     return length > 0;
 }
 
+static void warn_of_foreign(Selection *selection, const Node *name) {
+    const OperatorFile *file = selection->file;
+    if (selection->foreign++ >= MAX_ERRORS)
+        return;
+    Guess guess = {.word = name->text};
+    for (size_t i = 0; i < file->count && file->is_library; i++)
+        tn_guess_consider(&guess, file->operators[i].schema.name);
+    tn_report_warning(selection->reader, name->at, "'%s' must come from another file%s", name->text,
+                      tn_guess_text(selection->reader->pool, &guess));
+}
+
 /* Adds one line, `aten::add.out float32 int64`, to the dtypes wanted of each operator. */
-static bool read_line(Reader *reader, const char *line, unsigned number, const OperatorFile *file,
-                      TnDtypeSet *wanted) {
+static bool read_line(Selection *selection, const char *line, unsigned number) {
+    Reader *reader = selection->reader;
     const char *cursor = line;
     Node word = {.kind = NODE_TEXT, .at.line = number};
     if (!next_word(reader->pool, line, &cursor, &word))
         return true;
-    const Operator *op = tn_table_get(&file->by_name, word.text);
+    /* Passing over a name that no file could have would drop its operator from the build. */
+    const char *scope = word.text;
+    while (tn_is_name_character(*scope))
+        scope++;
+    REQUIRE(reader, word.at, strncmp(scope, "::", 2) == 0, "%s, and found '%s'", expected,
+            word.text);
+    selection->listed++;
+    const Operator *op = tn_table_get(&selection->file->by_name, word.text);
     if (!op) {
-        Guess guess = {.word = word.text};
-        for (size_t i = 0; i < file->count && file->is_library; i++)
-            tn_guess_consider(&guess, file->operators[i].schema.name);
-        tn_report_warning(reader, word.at, "'%s' must come from another file%s", word.text,
-                          tn_guess_text(reader->pool, &guess));
+        warn_of_foreign(selection, &word);
         return true;
     }
     TnDtypeSet listed = 0, dtypes;
@@ -34,7 +59,7 @@ static bool read_line(Reader *reader, const char *line, unsigned number, const O
         TN_TRY(tn_read_dtypes(reader, &word, &dtypes));
         listed |= dtypes;
     }
-    wanted[op - file->operators] |= listed ? listed : TN_ANY_DTYPE;
+    selection->wanted[op - selection->file->operators] |= listed ? listed : TN_ANY_DTYPE;
     return true;
 }
 
@@ -57,16 +82,24 @@ static void narrow(Operator *op, TnDtypeSet wanted) {
 }
 
 bool tn_apply_selection(Reader *reader, const char *text, size_t size, OperatorFile *file) {
-    REQUIRE(reader, ((Position){1, 1}), size <= MAX_FILE_BYTES && !memchr(text, '\0', size),
-            "expected a list of operators, as `tenon inspect --ops MODEL.pte` prints it");
-    TnDtypeSet *wanted = tn_pool_array(reader->pool, file->count, sizeof *wanted);
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    const Position start = {1, 1};
+    REQUIRE(reader, start, size <= MAX_FILE_BYTES, "the file is larger than the limit of %d MiB",
+            MAX_FILE_BYTES >> 20);
+    REQUIRE(reader, start, !memchr(text, '\0', size), "%s, in UTF-8", expected);
+    Selection selection = {reader, file,
+                           tn_pool_array(reader->pool, file->count, sizeof(TnDtypeSet))};
     const char *line = tn_pool_string(reader->pool, text, size);
+    if (strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0)
+        line += strlen(byte_order_mark);
     for (unsigned number = 1; *line; number++) {
-        TN_TRY(read_line(reader, line, number, file, wanted));
-        line += strcspn(line, "\n");
+        TN_TRY(read_line(&selection, line, number));
+        line += strcspn(line, "\r\n");
+        line += *line == '\r';
         line += *line == '\n';
     }
+    REQUIRE(reader, start, selection.listed > 0, "%s, and found none", expected);
     for (size_t i = 0; i < file->count; i++)
-        narrow(&file->operators[i], wanted[i]);
+        narrow(&file->operators[i], selection.wanted[i]);
     return true;
 }

@@ -4,10 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-static bool is_name_character(char c) {
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 static bool starts_number(const char *text) {
     if (*text == '-')
         text++;
@@ -17,7 +13,7 @@ static bool starts_number(const char *text) {
 /* Takes whatever might belong to a number; converting it finds the mistakes. */
 static size_t number_length(const char *text) {
     size_t length = 1;
-    while (is_name_character(text[length]) || text[length] == '.' ||
+    while (tn_is_name_character(text[length]) || text[length] == '.' ||
            ((text[length] == '-' || text[length] == '+') && tolower(text[length - 1]) == 'e'))
         length++;
     return length;
@@ -44,9 +40,9 @@ static void scan(Tokens *tokens) {
     } else if (starts_number(text)) {
         kind = TOKEN_NUMBER;
         length = number_length(text);
-    } else if (is_name_character(*text)) {
+    } else if (tn_is_name_character(*text)) {
         kind = TOKEN_NAME;
-        while (is_name_character(text[length]))
+        while (tn_is_name_character(text[length]))
             length++;
     } else if ((*text == '"' || *text == '\'') && string_length(text)) {
         kind = TOKEN_STRING;

@@ -2,8 +2,14 @@
 #ifndef TENON_CODEGEN_TOKENS_H
 #define TENON_CODEGEN_TOKENS_H
 
+#include <ctype.h>
+
 #include "codegen/limits.h"
 #include "codegen/node.h"
+
+static inline bool tn_is_name_character(char c) {
+    return isalnum((unsigned char)c) || c == '_';
+}
 
 typedef enum TokenKind { TOKEN_END, TOKEN_NAME, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SIGN } TokenKind;
 

@@ -40,5 +40,30 @@ START_TEST(mistakes_have_positions) {
 }
 END_TEST
 
+START_TEST(a_list_may_be_saved_with_any_mark_and_line_end) {
+    const Outcome *outcome = run_selection("\xef\xbb\xbf"
+                                           "aten::add.out int8\raten::relu.out\r\naten::ad.out");
+    ASSERT_HAS(outcome->generated.source, "tn_add_kernel");
+    ASSERT_HAS(outcome->generated.source, "tn_relu_integers");
+    ASSERT_HAS(outcome->messages, "list.txt:3:1: warning");
+}
+END_TEST
+
+START_TEST(what_is_no_list_of_operators_is_refused) {
+    static const char *const rows[][2] = {
+        {"", "found none"},
+        {"# later\n", "found none"},
+        {"aten::relu.out\nadd.out float32", "2:1: expected a list of operators"},
+        {"- aten::add.out", "found '-'"},
+        {"\"aten::add.out\"", "found '\"aten::add.out\"'"}};
+    for (size_t i = 0; i < TN_COUNT(rows); i++) {
+        const Outcome *outcome = run_selection(rows[i][0]);
+        ck_assert(!outcome->ok);
+        ASSERT_HAS(outcome->messages, rows[i][1]);
+    }
+}
+END_TEST
+
 TN_SUITE(keeps_only_what_is_listed, keeps_the_fallback_for_calls_that_mix_dtypes,
-         lists_of_several_models_add_up, mistakes_have_positions)
+         lists_of_several_models_add_up, mistakes_have_positions,
+         a_list_may_be_saved_with_any_mark_and_line_end, what_is_no_list_of_operators_is_refused)

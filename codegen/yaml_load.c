@@ -79,7 +79,9 @@ static bool load_scalar(Loader *loader, Node *node) {
 
     bool is_plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     unsigned quote_width = is_plain ? 0 : 1;
-    node->kind = is_plain && is_null(value) ? NODE_NULL : NODE_TEXT;
+    const char *tag = (const char *)event->data.scalar.tag;
+    bool is_nothing = tag ? strcmp(tag, YAML_NULL_TAG) == 0 : is_plain && is_null(value);
+    node->kind = is_nothing ? NODE_NULL : NODE_TEXT;
     node->is_verbatim =
         event->start_mark.line == event->end_mark.line &&
         event->end_mark.column - event->start_mark.column == length + 2 * quote_width;
@@ -115,8 +117,7 @@ static bool add_pair(Loader *loader, Node *mapping, const Node *key, const Node 
     return true;
 }
 
-/* Replaces the `<<` pair by the pairs that it names. A mapping's own keys win, then the earliest.
- */
+/* Replaces the `<<` pair by the pairs that it names. Own keys win, then the earliest. */
 static bool resolve_merge(Loader *loader, Node *mapping) {
     const Node *sources = tn_node_get(mapping, "<<");
     if (!sources)

@@ -40,6 +40,12 @@ START_TEST(yaml_styles) {
 }
 END_TEST
 
+START_TEST(a_tag_says_whether_a_value_is_null) {
+    ASSERT_HAS(source_of("- func: " F "\n  shape: !!str null\n" REST), ".shape = null,");
+    ASSERT_HAS(source_of("- func: " F "\n  shape: !!null ''\n" REST), ".shape = NULL,");
+}
+END_TEST
+
 START_TEST(windows_files) {
     char crlf[2 * sizeof PLAIN] = {0}, utf16[2 * sizeof PLAIN] = {'\xff', '\xfe'};
     size_t length = 0;
@@ -88,6 +94,6 @@ START_TEST(identical_data_is_written_once) {
 }
 END_TEST
 
-TN_SUITE(yaml_styles, windows_files, only_an_empty_list_registers_nothing,
-         the_file_names_the_output, only_the_library_is_tn_register_ops,
-         identical_data_is_written_once)
+TN_SUITE(yaml_styles, a_tag_says_whether_a_value_is_null, windows_files,
+         only_an_empty_list_registers_nothing, the_file_names_the_output,
+         only_the_library_is_tn_register_ops, identical_data_is_written_once)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,13 +29,16 @@ bool write_file(TnKernelContext *ctx, const char *path, FileWriter *writer, cons
         return stream ? write_and_close(ctx, path, stream, writer, content)
                       : fail_with_errno(ctx, path);
     }
+    /* A link stays, and the file that it leads to is replaced. */
+    char resolved[PATH_MAX];
+    const char *target = realpath(path, resolved) ? resolved : path;
     char draft[PATH_MAX];
-    int length = snprintf(draft, sizeof draft, "%s.%ld.tmp", path, (long)getpid());
+    int length = snprintf(draft, sizeof draft, "%s.%ld.tmp", target, (long)getpid());
     TN_CHECK(ctx, length < (int)sizeof draft, "the path is too long: %s", path);
     FILE *stream = fopen(draft, "wbx");
     if (!stream)
         return fail_with_errno(ctx, path);
-    if (write_and_close(ctx, path, stream, writer, content) && rename(draft, path) != 0)
+    if (write_and_close(ctx, path, stream, writer, content) && rename(draft, target) != 0)
         fail_with_errno(ctx, path);
     if (!tn_ok(ctx))
         remove(draft);

@@ -102,8 +102,9 @@ static bool read_header(TnKernelContext *ctx, FILE *stream, Header *header) {
              "expected a .npy file, found a git-lfs pointer");
     TN_CHECK(ctx, memcmp(start, magic, MAGIC_SIZE) == 0,
              "expected a .npy file, found a file of another kind");
-    int version = start[MAGIC_SIZE];
-    TN_CHECK(ctx, version >= 1 && version <= 3, "expected .npy version 1 to 3, found %d", version);
+    int version = start[MAGIC_SIZE], minor = start[MAGIC_SIZE + 1];
+    TN_CHECK(ctx, version >= 1 && version <= 3 && minor == 0,
+             "expected .npy version 1.0, 2.0 or 3.0, found %d.%d", version, minor);
 
     uint32_t length = 0;
     TN_TRY(read_exactly(ctx, stream, &length, version == 1 ? 2 : 4));

@@ -106,6 +106,14 @@ START_TEST(a_failed_write_leaves_the_old_file) {
 }
 END_TEST
 
+START_TEST(an_output_is_written_through_a_link) {
+    enter_work();
+    EXPECT(0, "", "echo old >$W/kept; ln -s kept $W/out0.npy; tenon run $P/mlp.pte -o $W");
+    EXPECT(0, "", "test -L $W/out0.npy && grep -q NUMPY $W/kept");
+    leave_work();
+}
+END_TEST
+
 START_TEST(failures_give_status_1_and_their_cause) {
     enter_work();
     save("x.npy", TENSOR(TN_FLOAT64, TN_INTS(1), 1));
@@ -161,5 +169,6 @@ START_TEST(ops_lists_schemas_or_names) {
 END_TEST
 
 TN_SUITE(run_reads_inputs_and_writes_outputs, run_seeds_repeats_profiles_and_traces,
-         a_failed_write_leaves_the_old_file, failures_give_status_1_and_their_cause,
-         wrong_usage_gives_status_2, inspect_describes_a_program, ops_lists_schemas_or_names)
+         a_failed_write_leaves_the_old_file, an_output_is_written_through_a_link,
+         failures_give_status_1_and_their_cause, wrong_usage_gives_status_2,
+         inspect_describes_a_program, ops_lists_schemas_or_names)

@@ -57,7 +57,8 @@ START_TEST(what_is_wrong_with_a_file_is_named) {
                    "too large");
     ASSERT_REFUSED(reads_header(1, HEADER("'<i2'", "False", "(-1,)"), 1), "header is damaged");
     ASSERT_REFUSED(reads_header(1, "{'descr': '<i2', 'shape': (1,)}", 1), "header is damaged");
-    ASSERT_REFUSED(reads_header(4, HEADER("'<i2'", "False", "(1,)"), 1), "version 1 to 3, found 4");
+    ASSERT_REFUSED(reads_header(4, HEADER("'<i2'", "False", "(1,)"), 1), "or 3.0, found 4.0");
+    ASSERT_REFUSED(reads("\x93NUMPY\1\1", 8), "found 1.1");
     ASSERT_REFUSED(reads("PK\3\4....", 8), ".npz");
     ASSERT_REFUSED(reads("\x93NUM", 4), "cut off");
 }

@@ -4,14 +4,18 @@
 #include "tenon/threads.h"
 
 TN_FLOAT_LOOPS(TnDepthwiseLoop, depthwise);
+TN_SINGLE_LOOPS(TnBandLoopFinder, depthwise_band);
 
 /* A multiply-add here takes as long as this many in a matrix product. */
 enum { RELATIVE_COST = 4 };
 
+enum { WIDEST_VECTOR = TN_ALIGNMENT / sizeof(float) };
+
 typedef struct Job {
     const TnConvolution *convolution;
-    TnDepthwiseLoop *loop;
-    int64_t rows, parts;
+    TnDepthwiseLoop *row_loop;
+    TnBandLoop *band_loop; /* or NULL */
+    int64_t weight_stride, rows, parts;
     bool by_rows; /* threads share the rows, and not the channels */
 } Job;
 
@@ -37,25 +41,56 @@ static void find_taps(TnDepthwiseRow *row, const TnConvolution *convolution, con
     row->weights = (const char *)convolution->weight.data + weight_offset * size;
 }
 
-static void convolve_part(const Job *job, TnIndexRange rows, TnIndexRange channels) {
+static void convolve_row(const Job *job, const int64_t *at, TnIndexRange channels) {
     const TnConvolution *convolution = job->convolution;
     const TnKernelAxis *axes = convolution->axes;
-    int64_t stride = convolution->packing ? convolution->packing->depthwise_stride
-                                          : convolution->out.sizes[TN_GROUP_DIM];
+    const int64_t stride = job->weight_stride;
     TnDepthwiseRow row = {
         .axis = axes[2],
         .channels = channels.end - channels.begin,
         .input_stride = convolution->input.strides[TN_PIXEL_DIM + 2],
         .weight_stride = stride,
-        .weight_steps = {axes[1].taps * axes[2].taps * stride, axes[2].taps * stride}};
-    for (int64_t number = rows.begin; number < rows.end; number++) {
+        .weight_steps = {axes[1].taps * axes[2].taps * stride, axes[2].taps * stride},
+        .to = tn_pixels_out(convolution, at, channels.begin)};
+    find_taps(&row, convolution, at, channels.begin);
+    job->row_loop(&row);
+    if (convolution->activate)
+        convolution->activate(row.to.out, row.to.out_stride, axes[2].out, row.channels);
+}
+
+static void convolve_band(const Job *job, const int64_t *at, int64_t rows, TnIndexRange channels) {
+    const TnConvolution *convolution = job->convolution;
+    const int64_t *strides = convolution->input.strides;
+    TnDepthwiseBand band = {.axes = convolution->axes + 1,
+                            .channels = channels.end - channels.begin,
+                            .image = (const float *)convolution->input.data +
+                                     at[0] * strides[TN_IMAGE_DIM] + channels.begin,
+                            .weights = (const float *)convolution->weight.data + channels.begin,
+                            .row_stride = strides[TN_PIXEL_DIM + 1],
+                            .pixel_stride = strides[TN_PIXEL_DIM + 2],
+                            .weight_stride = job->weight_stride,
+                            .first_row = at[2],
+                            .rows = rows,
+                            .to = tn_pixels_out(convolution, at, channels.begin),
+                            .out_row_stride = convolution->out.strides[TN_PIXEL_DIM + 1],
+                            .residual_row_stride = convolution->residual.strides[TN_PIXEL_DIM + 1]};
+    job->band_loop(&band);
+    for (int64_t row = 0; convolution->activate && row < rows; row++)
+        convolution->activate((float *)band.to.out + row * band.out_row_stride, band.to.out_stride,
+                              band.axes[1].out, band.channels);
+}
+
+static void convolve_part(const Job *job, TnIndexRange rows, TnIndexRange channels) {
+    const TnKernelAxis *axes = job->convolution->axes;
+    for (int64_t number = rows.begin, count = 1; number < rows.end; number += count) {
         int64_t plane = number / axes[1].out;
         int64_t at[] = {plane / axes[0].out, plane % axes[0].out, number % axes[1].out, 0};
-        find_taps(&row, convolution, at, channels.begin);
-        row.to = tn_pixels_out(convolution, at, channels.begin);
-        job->loop(&row);
-        if (convolution->activate)
-            convolution->activate(row.to.out, row.to.out_stride, axes[2].out, row.channels);
+        if (TN_ISA_ROWS > 1 && job->band_loop) {
+            count = tn_min(TN_BAND_ROWS, tn_min(rows.end - number, axes[1].out - at[2]));
+            convolve_band(job, at, count, channels);
+        } else {
+            convolve_row(job, at, channels);
+        }
     }
 }
 
@@ -64,20 +99,41 @@ static void convolve_parts(void *argument, int64_t begin, int64_t end, int worke
     const Job *job = argument;
     TnIndexRange rows = {0, job->rows}, channels = {0, job->convolution->out.sizes[TN_GROUP_DIM]};
     TnIndexRange *split = job->by_rows ? &rows : &channels;
-    int64_t unit = job->by_rows ? 1 : TN_ALIGNMENT / sizeof(float);
-    *split = (TnIndexRange){tn_part_start(split->end, job->parts, begin, unit),
-                            tn_part_start(split->end, job->parts, end, unit)};
-    convolve_part(job, rows, channels);
+    /* The last part takes what does not fill a unit. */
+    int64_t unit = job->by_rows ? 1 : WIDEST_VECTOR, units = split->end / unit;
+    split->begin = tn_part_start(units, job->parts, begin, 1) * unit;
+    if (end < job->parts)
+        split->end = tn_part_start(units, job->parts, end, 1) * unit;
+    if (split->begin < split->end)
+        convolve_part(job, rows, channels);
+}
+
+static TnBandLoop *find_band_loop(TnIsa isa, const TnConvolution *convolution) {
+    const TnKernelAxis *axes = convolution->axes;
+    bool is_flat = axes[0].in == 1 && axes[0].out == 1 && axes[0].taps == 1 && axes[0].padding == 0;
+    bool is_square = axes[1].taps == axes[2].taps && axes[1].stride == axes[2].stride &&
+                     axes[1].dilation == 1 && axes[2].dilation == 1;
+    if (TN_ISA_ROWS == 1 || !is_flat || !is_square || convolution->input.dtype != TN_FLOAT32 ||
+        convolution->out.sizes[TN_GROUP_DIM] < WIDEST_VECTOR ||
+        convolution->residual.data == convolution->out.data)
+        return NULL;
+    return TN_PICK(depthwise_band_loops, isa, TN_FLOAT32)(axes[2].taps, axes[2].stride);
 }
 
 void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *convolution) {
     const TnKernelAxis *axes = convolution->axes;
     int64_t rows = convolution->out.sizes[TN_IMAGE_DIM] * axes[0].out * axes[1].out;
-    int64_t pixels = rows * axes[2].out;
+    int64_t pixels = rows * axes[2].out, channels = convolution->out.sizes[TN_GROUP_DIM];
     int64_t parts =
         tn_workers_for((double)pixels * (double)tn_numel(&convolution->weight) * RELATIVE_COST,
                        tn_thread_count(ctx));
-    Job job = {convolution, TN_PICK(depthwise_loops, ctx->isa, convolution->input.dtype), rows,
-               parts, rows >= parts && tn_splits_by_rows(pixels, parts)};
+    Job job = {.convolution = convolution,
+               .row_loop = TN_PICK(depthwise_loops, ctx->isa, convolution->input.dtype),
+               .band_loop = find_band_loop(ctx->isa, convolution),
+               .weight_stride =
+                   convolution->packing ? convolution->packing->depthwise_stride : channels,
+               .rows = rows,
+               .parts = parts,
+               .by_rows = rows >= parts && tn_splits_by_rows(pixels, parts)};
     tn_parallel_for(ctx, parts, 1, convolve_parts, &job);
 }

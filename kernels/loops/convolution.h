@@ -68,6 +68,24 @@ typedef struct TnDepthwiseRow {
 
 typedef void TnDepthwiseLoop(const TnDepthwiseRow *row);
 
+#define TN_BAND_ROWS 2
+
+/* Neighbouring output rows of the same, in float32, for a square kernel with no dilation. */
+typedef struct TnDepthwiseBand {
+    const TnKernelAxis *axes; /* height and width */
+    int64_t channels;         /* at least TN_ALIGNMENT bytes of them */
+    const float *image, *weights;
+    int64_t row_stride, pixel_stride, weight_stride;
+    int64_t first_row, rows; /* at most TN_BAND_ROWS */
+    TnPixelsOut to;          /* at the first row; its residual is not its out */
+    int64_t out_row_stride, residual_row_stride;
+} TnDepthwiseBand;
+
+typedef void TnBandLoop(const TnDepthwiseBand *band);
+
+/* NULL if there is no loop for such a kernel. */
+typedef TnBandLoop *TnBandLoopFinder(int64_t side, int64_t stride);
+
 /*
  * Winograd's 3 x 3 convolution, for square tiles of 2 or 4 output pixels a side. An input tile is
  * 2 pixels larger. In between, each of its points is a row of channels, `point_stride` apart and

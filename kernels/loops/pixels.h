@@ -5,6 +5,10 @@
 #include "kernels/loops/convolution.h"
 #include "kernels/loops/tuned.h"
 
+TN_INLINE bool is_inside(int64_t x, int64_t width) {
+    return (uint64_t)x < (uint64_t)width;
+}
+
 /* What is added to the sums of `count` channels and how they are clamped, held in registers. */
 typedef struct Finish {
     Elem *out;

@@ -4,33 +4,23 @@
 /* Seven sums and seven taps fit sixteen registers, and rows are often multiples of seven. */
 enum { PIXELS = 7, MOST_TAPS = 7 };
 
-/* A row of the kernel with constant `taps` and `stride`, or any row if `taps` is 0. */
-typedef struct Form {
-    int taps, stride;
-    bool at_edge; /* some of the pixels under it may be padding */
-} Form;
-
-TN_INLINE bool is_inside(int64_t x, int64_t width) {
-    return (uint64_t)x < (uint64_t)width;
-}
-
 /* Loads each input pixel once, for all the sums that it falls in. */
 TN_INLINE void slide_taps(Vec *sums, const TnDepthwiseRow *row, const Elem *input,
-                          const Elem *weights, int64_t x, Form form) {
+                          const Elem *weights, int64_t x, int tap_count) {
     const int64_t stride = row->input_stride, width = row->axis.in;
     Vec taps[MOST_TAPS];
     TN_UNROLL
-    for (int tap = 0; tap < form.taps; tap++)
+    for (int tap = 0; tap < tap_count; tap++)
         taps[tap] = vec_load(weights + tap * row->weight_stride);
     TN_UNROLL
-    for (int i = 0; i < (PIXELS - 1) * form.stride + form.taps; i++) {
+    for (int i = 0; i < PIXELS - 1 + tap_count; i++) {
         Vec pixel = {0};
-        if (!form.at_edge || is_inside(x + i, width))
+        if (is_inside(x + i, width))
             pixel = vec_load(input + (x + i) * stride);
         TN_UNROLL
         for (int p = 0; p < PIXELS; p++)
-            if (i >= p * form.stride && i < p * form.stride + form.taps)
-                sums[p] = vec_fma(pixel, taps[i - p * form.stride], sums[p]);
+            if (i >= p && i < p + tap_count)
+                sums[p] = vec_fma(pixel, taps[i - p], sums[p]);
     }
 }
 
@@ -47,8 +37,9 @@ TN_INLINE void add_any_taps(Vec *sums, const TnDepthwiseRow *row, const Elem *in
     }
 }
 
+/* `tap_count` is a constant for a stride and a dilation of 1, or else 0. */
 TN_INLINE void convolve_pixels(const TnDepthwiseRow *row, int64_t first, int64_t channel,
-                               size_t count, Form form) {
+                               size_t count, int tap_count) {
     const Finish finish = start_finish(&row->to, channel, count);
     const int64_t x = first * row->axis.stride - row->axis.padding;
     Vec sums[PIXELS];
@@ -59,8 +50,8 @@ TN_INLINE void convolve_pixels(const TnDepthwiseRow *row, int64_t first, int64_t
         const Elem *input = (const Elem *)row->input + z * row->input_steps[0] + channel;
         const Elem *weights = (const Elem *)row->weights + z * row->weight_steps[0] + channel;
         for (int64_t y = row->counts[1]; y > 0; y--) {
-            if (form.taps)
-                slide_taps(sums, row, input, weights, x, form);
+            if (tap_count)
+                slide_taps(sums, row, input, weights, x, tap_count);
             else
                 add_any_taps(sums, row, input, weights, x, count);
             input += row->input_steps[1];
@@ -69,42 +60,32 @@ TN_INLINE void convolve_pixels(const TnDepthwiseRow *row, int64_t first, int64_t
     }
     TN_UNROLL
     for (int p = 0; p < PIXELS; p++)
-        if (!form.at_edge || first + p < row->axis.out)
+        if (first + p < row->axis.out)
             finish_pixel(&finish, sums[p], (first + p) * row->to.out_stride,
                          (first + p) * row->to.residual_stride);
 }
 
 #if ELEM_IS_FLOAT32 && defined(HAS_FMA) && IS_TUNED
 /* Returns how many channels it did. A last vector overlaps the one before, if that is harmless. */
-TN_INLINE int64_t convolve_vectors(const TnDepthwiseRow *shared, int taps, int stride) {
+TN_INLINE int64_t convolve_vectors(const TnDepthwiseRow *shared, int tap_count) {
     /* Stores cannot change a copy, so its fields need not be read again. */
     const TnDepthwiseRow row = *shared;
     const bool overlaps = row.channels > LANES && row.to.residual != row.to.out;
     const int64_t channels = overlaps ? row.channels : row.channels / LANES * LANES;
-    for (int64_t first = 0; first < row.axis.out; first += PIXELS) {
-        int64_t x = first * stride - row.axis.padding;
-        if (taps == 3 && x >= 0 && x + (PIXELS - 1) * stride + taps <= row.axis.in &&
-            first + PIXELS <= row.axis.out) {
-            for (int64_t channel = 0; channel < channels; channel += LANES)
-                convolve_pixels(&row, first, tn_min(channel, channels - LANES), LANES,
-                                (Form){taps, stride, false});
-        } else {
-            for (int64_t channel = 0; channel < channels; channel += LANES)
-                convolve_pixels(&row, first, tn_min(channel, channels - LANES), LANES,
-                                (Form){taps, stride, true});
-        }
-    }
+    for (int64_t first = 0; first < row.axis.out; first += PIXELS)
+        for (int64_t channel = 0; channel < channels; channel += LANES)
+            convolve_pixels(&row, first, tn_min(channel, channels - LANES), LANES, tap_count);
     return channels;
 }
 
 static int64_t convolve_common_forms(const TnDepthwiseRow *row) {
-    int64_t taps = row->axis.dilation == 1 ? row->axis.taps : 0, stride = row->axis.stride;
-    if (taps == 3 && stride <= 2)
-        return stride == 1 ? convolve_vectors(row, 3, 1) : convolve_vectors(row, 3, 2);
-    if (taps == 5 && stride <= 2)
-        return stride == 1 ? convolve_vectors(row, 5, 1) : convolve_vectors(row, 5, 2);
-    if (taps == 7 && stride == 1)
-        return convolve_vectors(row, 7, 1);
+    int64_t taps = row->axis.dilation == 1 && row->axis.stride == 1 ? row->axis.taps : 0;
+    if (taps == 3)
+        return convolve_vectors(row, 3);
+    if (taps == 5)
+        return convolve_vectors(row, 5);
+    if (taps == 7)
+        return convolve_vectors(row, 7);
     return 0;
 }
 #else
@@ -118,6 +99,5 @@ void TN_LOOP(depthwise)(const TnDepthwiseRow *row) {
     int64_t done = convolve_common_forms(row);
     for (int64_t first = 0; first < row->axis.out && done < row->channels; first += PIXELS)
         for (int64_t channel = done; channel < row->channels; channel += LANES)
-            convolve_pixels(row, first, channel, (size_t)tn_min(row->channels - channel, LANES),
-                            (Form){.at_edge = true});
+            convolve_pixels(row, first, channel, (size_t)tn_min(row->channels - channel, LANES), 0);
 }

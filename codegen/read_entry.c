@@ -77,7 +77,9 @@ static bool read_shape(Reader *reader, Operator *op) {
                 has_one_out(schema) && (!strcmp(op->shape, "tn_broadcast_shape") ||
                                         (schema->arg_count > 1 && default_key(schema) == 0 &&
                                          schema->args[0].type == TN_TYPE_TENSOR)),
-                "%s is for operators that take a Tensor first and have one out", op->shape);
+                "%s is for operators that take a Tensor first and have one out, which is a "
+                "Tensor(a!) after the '*'",
+                op->shape);
     return true;
 }
 

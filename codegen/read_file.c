@@ -22,6 +22,9 @@ static bool take_builtin_schema(Reader *reader, const Node *node, const Operator
     }
     for (size_t i = 0; i < builtins->count; i++)
         tn_guess_consider(&guess, builtins->operators[i].schema.name);
+    const char *out_variant = tn_pool_format(reader->pool, "%s.out", guess.word);
+    if (tn_table_get(&builtins->by_name, out_variant))
+        guess.nearest = out_variant;
     return tn_report_error(reader, node->at,
                            "'%s' is not built in, so it needs its schema under 'func'%s",
                            guess.word, tn_guess_text(reader->pool, &guess));

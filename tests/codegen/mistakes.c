@@ -42,6 +42,8 @@ START_TEST(in_an_entry) {
         {"- shape: s", "either 'func' with a schema or 'op'"},
         {"- op: rleu.out", "my.yaml:1:7: 'aten::rleu.out' is not built in, so it needs its schema "
                            "under 'func'; did you mean 'aten::relu.out'?"},
+        {"- op: relu", "did you mean 'aten::relu.out'?"},
+        {"- func: my::f(Tensor x, Tensor(a!) out) -> ()\n  shape: tn_same_shape", "after the '*'"},
         {"- op: f.out" UNARY, "a schema goes under 'func'"},
         {"- func: add.out" UNARY,
          "built in with other arguments: aten::add.out(Tensor self, Tensor other"},

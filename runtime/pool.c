@@ -122,7 +122,7 @@ TnThreads *tn_threads_create(TnKernelContext *ctx, int count) {
     return NULL;
 }
 
-void tn_threads_destroy(TnThreads *threads) {
+void tn_threads_destroy(const TnThreads *threads) {
     Pool *pool = (Pool *)threads;
     if (pool) {
         stop_workers(pool);

@@ -26,7 +26,7 @@ struct TnThreads {
 TN_API TnThreads *tn_threads_create(TnKernelContext *ctx, int count);
 
 /* No context may still use the pool. NULL is ignored. */
-TN_API void tn_threads_destroy(TnThreads *threads);
+TN_API void tn_threads_destroy(const TnThreads *threads);
 
 /* The cores that this process may use, given its CPU affinity and its container's quota. */
 TN_API int tn_default_thread_count(void);

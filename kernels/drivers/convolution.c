@@ -13,6 +13,9 @@ enum { ENOUGH_CHANNELS = TN_ENOUGH_CHANNELS, ENOUGH_PIXELS = 64 };
 /* Elements of an image that is worth a pass of its own, and pixels that are worth packing for. */
 enum { LARGE_IMAGE = 64 * 1024, MANY_PIXELS = 256 };
 
+/* Pixels in a row that is slow to gather, and steps in a sum that outweigh copying it. */
+enum { SHORT_ROW = 32, DEEP = 128 };
+
 typedef enum Method {
     PIXEL_ROWS,    /* patches times weights, with vectors along the output channels */
     PIXEL_COLUMNS, /* weights times patches, with vectors along the pixels */
@@ -20,7 +23,7 @@ typedef enum Method {
     WINOGRAD
 } Method;
 
-/* Orders for the weights of PIXEL_ROWS: output channels outermost, or innermost. */
+/* Orders for the weights of PIXEL_ROWS. The first also keeps each group of an input together. */
 static const uint8_t filters_first[RANK] = {GROUP, IMAGE, PIXEL, PIXEL + 1, WIDTH, CHANNEL};
 static const uint8_t filters_last[RANK] = {GROUP, PIXEL, PIXEL + 1, WIDTH, CHANNEL, IMAGE};
 
@@ -28,6 +31,7 @@ static const uint8_t filters_last[RANK] = {GROUP, PIXEL, PIXEL + 1, WIDTH, CHANN
 typedef struct Route {
     Method method;
     bool gathers; /* the patches are not simply the input */
+    bool direct;  /* but are read from it, and not gathered */
     TnDtype factor_dtype;
     bool copies_input, copies_weight, copies_residual, copies_out;
 } Route;
@@ -131,7 +135,7 @@ static void route_product(const TnConvolution *convolution, Route *route) {
     route->copies_out = !as_matrix(&convolution->out, route->method, &matrix);
 }
 
-static Route choose_route(TnIsa isa, const TnConvolution *convolution) {
+static Route choose_gathering_route(TnIsa isa, const TnConvolution *convolution) {
     const TnTensor *input = &convolution->input, *out = &convolution->out;
     Route route = {choose_method(convolution), .factor_dtype = tn_compute_dtype(input->dtype)};
     if (route.method == PIXEL_ROWS || route.method == PIXEL_COLUMNS) {
@@ -148,6 +152,48 @@ static Route choose_route(TnIsa isa, const TnConvolution *convolution) {
     /* The out may be the input itself, which must outlast it. */
     route.copies_input |= input->data && input->data == out->data;
     return route;
+}
+
+static bool is_better_direct(const TnConvolution *convolution, Route route) {
+    const TnTensor *out = &convolution->out;
+    const int64_t filters = out->sizes[CHANNEL];
+    if (!TN_HAS_SEGMENTS || !route.gathers || !tn_suits_direct(convolution, route.factor_dtype))
+        return false;
+    if (convolution->packing)
+        return true;
+    if (out->sizes[IMAGE] * pixel_count(out) < MANY_PIXELS)
+        return false;
+    if (route.method == PIXEL_ROWS)
+        return true;
+    /* The out is then transposed, which must take little beside its sums. */
+    const TnKernelAxis *axis = &convolution->axes[2];
+    const bool has_short_runs = axis->out <= SHORT_ROW || axis->stride > 1;
+    return tn_size_between(&convolution->weight, CHANNEL, RANK) >= DEEP &&
+           convolution->input.sizes[CHANNEL] >= ENOUGH_CHANNELS &&
+           pixel_count(&convolution->weight) > 1 && (filters > ENOUGH_CHANNELS || has_short_runs);
+}
+
+static Route choose_route(TnIsa isa, const TnConvolution *convolution) {
+    const TnTensor *input = &convolution->input, *out = &convolution->out;
+    Route route = choose_gathering_route(isa, convolution);
+    if (!is_better_direct(convolution, route))
+        return route;
+    TnMatrix filters;
+    /* A few planes stay in the cache together. */
+    bool reads_planes =
+        input->sizes[CHANNEL] < ENOUGH_CHANNELS && route.factor_dtype != TN_BFLOAT16;
+    return (Route){.method = PIXEL_ROWS,
+                   .direct = true,
+                   .factor_dtype = route.factor_dtype,
+                   .copies_input = input->dtype != route.factor_dtype ||
+                                   (input->data && input->data == out->data) ||
+                                   (input->strides[CHANNEL] != 1 && !reads_planes),
+                   .copies_weight = !convolution->packing &&
+                                    !weight_as_matrix(&convolution->weight, PIXEL_ROWS, &filters),
+                   .copies_residual =
+                       convolution->residual.rank && !tn_has_channels_last(&convolution->residual),
+                   .copies_out = out->dtype != tn_compute_dtype(route.factor_dtype) ||
+                                 !tn_has_channels_last(out)};
 }
 
 static TnProduct product_sizes(const TnConvolution *convolution, Method method) {
@@ -212,7 +258,22 @@ static bool multiply_patches(TnKernelContext *ctx, const TnConvolution *convolut
     return tn_multiply(ctx, &product);
 }
 
+static bool multiply_in_place(TnKernelContext *ctx, const TnConvolution *convolution, Route route) {
+    TnProduct product = product_sizes(convolution, PIXEL_ROWS);
+    product.factor_dtype = route.factor_dtype;
+    if (convolution->packing) {
+        tn_use_packed(&product, convolution->packing, convolution->weight.data);
+    } else {
+        weight_as_matrix(&convolution->weight, PIXEL_ROWS, &product.b);
+        TN_TRY(pack_filters(ctx, &product));
+    }
+    tn_convolve_direct(ctx, convolution, &product.b);
+    return true;
+}
+
 static bool run_method(TnKernelContext *ctx, const TnConvolution *convolution, Route route) {
+    if (TN_HAS_SEGMENTS && route.direct)
+        return multiply_in_place(ctx, convolution, route);
     if (route.method == WINOGRAD)
         return convolution->winograd->convolve(ctx, convolution);
     if (route.method != DEPTHWISE)
@@ -227,7 +288,8 @@ static bool stage_inputs(TnKernelContext *ctx, TnConvolution *convolution, Route
     if (route.method == PIXEL_ROWS)
         weight_order = convolution->weight.strides[IMAGE] == 1 ? filters_last : filters_first;
     if (route.copies_input)
-        TN_TRY(tn_stage(ctx, &convolution->input, route.factor_dtype, order));
+        TN_TRY(tn_stage(ctx, &convolution->input, route.factor_dtype,
+                        route.direct ? filters_first : order));
     if (route.copies_weight)
         TN_TRY(tn_stage(ctx, &convolution->weight, route.factor_dtype, weight_order));
     return !route.copies_residual || tn_stage(ctx, &convolution->residual, TN_FLOAT32, order);
@@ -255,30 +317,61 @@ static bool stage_and_run(TnKernelContext *ctx, const TnConvolution *convolution
     return true;
 }
 
-/* Copies, and one group after another, pass over the images again: best while they are cached. */
-static bool goes_by_image(const TnConvolution *convolution, Route route) {
+/*
+ * Copies, and one group after another, pass over the images again: best while they are cached.
+ * Returns how many rows of one image to do at a time, or 0 to do everything at once.
+ */
+static int64_t rows_at_a_time(const TnConvolution *convolution, Route route) {
     const TnTensor *input = &convolution->input;
-    if (convolution->packing || input->sizes[IMAGE] == 1 ||
-        input->sizes[GROUP] * tn_size_between(input, CHANNEL, RANK) < LARGE_IMAGE)
-        return false;
-    return route.method == DEPTHWISE ? route.copies_input || route.copies_out
-                                     : route.method == PIXEL_ROWS && input->sizes[GROUP] > 1;
+    const TnKernelAxis *axes = convolution->axes;
+    const int64_t image_size = input->sizes[GROUP] * tn_size_between(input, CHANNEL, RANK);
+    if (convolution->packing || image_size < LARGE_IMAGE)
+        return 0;
+    if (route.method != DEPTHWISE && !route.direct)
+        return route.method == PIXEL_ROWS && input->sizes[GROUP] > 1 ? axes[1].out : 0;
+    if (!route.copies_input && !route.copies_out)
+        return 0;
+    /* Neighbouring bands both copy the rows between them, and one must not overwrite those. */
+    if (route.direct || input->data == convolution->out.data)
+        return axes[1].out;
+    int64_t shared = (axes[1].taps - 1) * axes[1].dilation / axes[1].stride;
+    int64_t fitting = axes[1].out / (image_size / LARGE_IMAGE);
+    return tn_even_piece(axes[1].out, tn_max(fitting, 3 * shared + 2), 2);
+}
+
+/* Narrows a convolution to `count` rows of one image's out, and the input under them. */
+static void keep_band(TnConvolution *part, int64_t image, int64_t first, int64_t count) {
+    TnKernelAxis *axis = &part->axes[1];
+    tn_view_narrow(&part->input, IMAGE, image, 1);
+    tn_view_narrow(&part->out, IMAGE, image, 1);
+    if (count == axis->out)
+        return;
+    int64_t top = first * axis->stride - axis->padding;
+    int64_t bottom = top + (count - 1) * axis->stride + (axis->taps - 1) * axis->dilation + 1;
+    int64_t begin = tn_min(tn_max(top, 0), axis->in - 1);
+    axis->in = tn_min(tn_max(bottom, begin + 1), axis->in) - begin;
+    axis->out = count;
+    axis->padding = begin - top;
+    tn_view_narrow(&part->input, PIXEL + 1, begin, axis->in);
+    tn_view_narrow(&part->out, PIXEL + 1, first, count);
 }
 
 bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution) {
     if (tn_numel(&convolution->out) == 0)
         return true;
-    TnConvolution part = *convolution;
-    tn_measure_axes(&part);
-    Route route = choose_route(ctx->isa, &part);
-    if (!goes_by_image(&part, route))
-        return stage_and_run(ctx, &part, route);
-    for (int64_t image = 0; image < convolution->out.sizes[IMAGE]; image++) {
-        part.input = convolution->input;
-        part.out = convolution->out;
-        tn_view_narrow(&part.input, IMAGE, image, 1);
-        tn_view_narrow(&part.out, IMAGE, image, 1);
-        TN_TRY(stage_and_run(ctx, &part, route));
+    TnConvolution whole = *convolution;
+    tn_measure_axes(&whole);
+    const Route route = choose_route(ctx->isa, &whole);
+    const int64_t height = whole.axes[1].out,
+                  rows = TN_ISA_ROWS > 1 ? rows_at_a_time(&whole, route) : 0;
+    if (rows == 0)
+        return stage_and_run(ctx, &whole, route);
+    for (int64_t image = 0; image < whole.out.sizes[IMAGE]; image++) {
+        for (int64_t row = 0; row < height; row += rows) {
+            TnConvolution part = whole;
+            keep_band(&part, image, row, tn_min(rows, height - row));
+            TN_TRY(stage_and_run(ctx, &part, route));
+        }
     }
     return true;
 }
@@ -290,8 +383,14 @@ void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvo
     TnConvolution measured = *convolution;
     tn_measure_axes(&measured);
     Route route = choose_route(ctx->isa, &measured);
-    /* The method for a batch of plain weights may change as its images shrink. */
-    any_layout |= !measured.packing && measured.out.sizes[IMAGE] > 1;
+    /* The method may change as the images shrink. */
+    any_layout |= !measured.packing && (measured.out.sizes[IMAGE] > 1 || route.direct);
+    if (route.direct) {
+        const Route smaller = choose_gathering_route(ctx->isa, &measured);
+        route.copies_input |= smaller.copies_input;
+        route.copies_residual |= smaller.copies_residual;
+        route.copies_out |= smaller.copies_out;
+    }
     const TnTensor *out = &measured.out;
     const int64_t copied[] = {measured.bias ? tn_numel(measured.bias) : 0,
                               any_layout || route.copies_input ? tn_numel(&measured.input) : 0,

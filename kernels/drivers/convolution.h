@@ -1,7 +1,7 @@
 /*
  * The convolution driver. It chooses a method, brings the tensors into layouts that the method
- * reads, and runs it: a matrix product of patches that are gathered a block at a time, a depthwise
- * loop, or Winograd's algorithm.
+ * reads, and runs it: a matrix product of patches that are read in place or gathered a block at a
+ * time, a depthwise loop, or Winograd's algorithm.
  */
 #ifndef TENON_KERNELS_DRIVERS_CONVOLUTION_H
 #define TENON_KERNELS_DRIVERS_CONVOLUTION_H
@@ -46,6 +46,9 @@ TnTensor tn_grouped_view(const TnTensor *tensor, int grouped_dim, int64_t groups
 /* Swaps images and channels. */
 TnTensor tn_swapped_view(TnTensor view);
 
+/* Keeps `count` positions along an axis of such a view, `step` apart. */
+void tn_keep_positions(TnTensor *view, int axis, int64_t first, int64_t step, int64_t count);
+
 /* These fail only for want of scratch. Dilations may be negative for the first. */
 bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution);
 
@@ -72,6 +75,12 @@ void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvo
  * contiguous bias. A depthwise weight has its groups innermost.
  */
 void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *convolution);
+
+/* Its input may have any strides, unless it is bfloat16. `filters` are packed, a batch a group. */
+void tn_convolve_direct(const TnKernelContext *ctx, const TnConvolution *convolution,
+                        const TnMatrix *filters);
+bool tn_suits_direct(const TnConvolution *convolution, TnDtype factor_dtype);
+
 extern const TnWinogradDriver tn_winograd_driver;
 
 /* Where a channel of the pixel at `at` (image, depth, height, width) is finished into. */

@@ -5,15 +5,6 @@
 #include "kernels/drivers/patches.h"
 #include "runtime/walk.h"
 
-/* Keeps `count` positions of an axis, `step` apart. */
-static void keep_positions(TnTensor *view, int axis, int64_t first, int64_t step, int64_t count) {
-    int64_t *stride = &view->strides[TN_PIXEL_DIM + axis];
-    if (count > 0 && view->data)
-        view->data = (char *)view->data + first * *stride * (int64_t)tn_dtype_size(view->dtype);
-    *stride = count > 1 ? *stride * step : 0;
-    view->sizes[TN_PIXEL_DIM + axis] = count;
-}
-
 static int64_t greatest_common_divisor(int64_t a, int64_t b) {
     while (b) {
         int64_t rest = a % b;
@@ -32,9 +23,9 @@ static void select_phase(TnConvolution *convolution, int axis, int64_t first) {
     int64_t tap_step = whole.stride / divisor, tap = 0;
     while (tap < taps && (first + whole.padding - tap * whole.dilation) % whole.stride != 0)
         tap++;
-    keep_positions(&convolution->out, axis, first, whole.stride,
-                   tn_ceil_div(outs - first, whole.stride));
-    keep_positions(&convolution->weight, axis, tap, tap_step, tn_ceil_div(taps - tap, tap_step));
+    tn_keep_positions(&convolution->out, axis, first, whole.stride,
+                      tn_ceil_div(outs - first, whole.stride));
+    tn_keep_positions(&convolution->weight, axis, tap, tap_step, tn_ceil_div(taps - tap, tap_step));
     convolution->axes[axis] =
         (TnKernelAxis){.stride = 1,
                        .dilation = -whole.dilation / divisor,

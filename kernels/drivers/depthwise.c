@@ -9,6 +9,8 @@ TN_SINGLE_LOOPS(TnBandLoopFinder, depthwise_band);
 /* A multiply-add here takes as long as this many in a matrix product. */
 enum { RELATIVE_COST = 4 };
 
+enum { UNCACHED_ELEMENTS = 2 << 20 };
+
 enum { WIDEST_VECTOR = TN_ALIGNMENT / sizeof(float) };
 
 typedef struct Job {
@@ -71,6 +73,7 @@ static void convolve_band(const Job *job, const int64_t *at, int64_t rows, TnInd
                             .weight_stride = job->weight_stride,
                             .first_row = at[2],
                             .rows = rows,
+                            .prefetches = tn_numel(&convolution->input) > UNCACHED_ELEMENTS,
                             .to = tn_pixels_out(convolution, at, channels.begin),
                             .out_row_stride = convolution->out.strides[TN_PIXEL_DIM + 1],
                             .residual_row_stride = convolution->residual.strides[TN_PIXEL_DIM + 1]};
@@ -120,7 +123,7 @@ static TnBandLoop *find_band_loop(TnIsa isa, const TnConvolution *convolution) {
     return TN_PICK(depthwise_band_loops, isa, TN_FLOAT32)(axes[2].taps, axes[2].stride);
 }
 
-void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *convolution) {
+static void convolve(const TnKernelContext *ctx, const TnConvolution *convolution) {
     const TnKernelAxis *axes = convolution->axes;
     int64_t rows = convolution->out.sizes[TN_IMAGE_DIM] * axes[0].out * axes[1].out;
     int64_t pixels = rows * axes[2].out, channels = convolution->out.sizes[TN_GROUP_DIM];
@@ -136,4 +139,43 @@ void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *conv
                .parts = parts,
                .by_rows = rows >= parts && tn_splits_by_rows(pixels, parts)};
     tn_parallel_for(ctx, parts, 1, convolve_parts, &job);
+}
+
+/* Narrows an axis to the outs that are a dilation apart from `first`. They share their inputs. */
+static void select_phase(TnConvolution *convolution, int index, int64_t first) {
+    TnKernelAxis *axis = &convolution->axes[index];
+    const int64_t step = axis->dilation, start = first - axis->padding;
+    const int64_t first_in = (start % step + step) % step;
+    *axis = (TnKernelAxis){.in = tn_ceil_div(axis->in - first_in, step),
+                           .out = tn_ceil_div(axis->out - first, step),
+                           .taps = axis->taps,
+                           .stride = 1,
+                           .dilation = 1,
+                           .padding = (first_in - start) / step};
+    tn_keep_positions(&convolution->input, index, first_in, step, axis->in);
+    tn_keep_positions(&convolution->out, index, first, step, axis->out);
+    tn_keep_positions(&convolution->residual, index, first, step, axis->out);
+}
+
+/* Phases of a dilated kernel can use the loops for dense ones, which pays unless they are tiny. */
+static bool goes_by_phases(const TnKernelAxis *axes) {
+    enum { FEW_PIXELS = 4 };
+    for (int i = 1; i < TN_AXES; i++)
+        TN_TRY(axes[i].stride == 1 &&
+               axes[i].dilation <= tn_min(axes[i].in, axes[i].out) / FEW_PIXELS);
+    return TN_ISA_ROWS > 1 && axes[2].dilation > 1;
+}
+
+void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *convolution) {
+    const TnKernelAxis *axes = convolution->axes;
+    if (!goes_by_phases(axes)) {
+        convolve(ctx, convolution);
+        return;
+    }
+    for (int64_t number = 0; number < axes[1].dilation * axes[2].dilation; number++) {
+        TnConvolution phase = *convolution;
+        select_phase(&phase, 1, number / axes[2].dilation);
+        select_phase(&phase, 2, number % axes[2].dilation);
+        convolve(ctx, &phase);
+    }
 }

@@ -216,7 +216,7 @@ void tn_multiply_slabs(const Job *job, int64_t begin, int64_t end) {
     strip.bias = product->epilogue.bias;
     strip.addend = product->addend.tile;
     strip.clamp = product->epilogue.clamp;
-    strip.upcoming.runs = 0;
+    strip.upcoming.runs = strip.segment_count = 0;
     for (int64_t batch = begin; batch < end; batch++) {
         strip.a.data = a->tile.data + batch * a->batch_strides[1] * size;
         strip.b = b->tile.data + batch * b->batch_strides[1] * size;

@@ -34,6 +34,14 @@ TnTensor tn_swapped_view(TnTensor view) {
     return view;
 }
 
+void tn_keep_positions(TnTensor *view, int axis, int64_t first, int64_t step, int64_t count) {
+    int64_t *stride = &view->strides[PIXEL + axis];
+    if (count > 0 && view->data)
+        view->data = (char *)view->data + first * *stride * (int64_t)tn_dtype_size(view->dtype);
+    *stride = count > 1 ? *stride * step : 0;
+    view->sizes[PIXEL + axis] = count;
+}
+
 bool tn_merge_dims(const TnTensor *view, const uint8_t *dims, int count, int64_t *stride) {
     int64_t size = 1, expected;
     *stride = 1;

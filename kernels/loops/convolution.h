@@ -79,6 +79,7 @@ typedef struct TnDepthwiseBand {
     int64_t first_row, rows; /* at most TN_BAND_ROWS */
     TnPixelsOut to;          /* at the first row; its residual is not its out */
     int64_t out_row_stride, residual_row_stride;
+    bool prefetches; /* the images are too large for any cache */
 } TnDepthwiseBand;
 
 typedef void TnBandLoop(const TnDepthwiseBand *band);

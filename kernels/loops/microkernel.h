@@ -10,7 +10,10 @@
 #define TILE_VECTORS (VECTOR_REGISTERS / 8)
 #define PANEL_WIDTH (TILE_VECTORS * LANES)
 
-typedef Vec Sums[TN_TILE_ROWS][TILE_VECTORS];
+/* A tile of one vector needs more rows, to hide the latency of its multiply-adds. */
+enum { TALL_ROWS = 8 };
+
+typedef Vec Sums[TALL_ROWS][TILE_VECTORS];
 
 /* How factors are multiplied. One step of k takes `a_per_step` elements of a, of `a_size` bytes. */
 typedef struct Factors {
@@ -102,12 +105,18 @@ TN_INLINE void accumulate(Sums sums, const TnStrip *strip, Place at, Factors fac
                           Prefetcher *prefetcher) {
     const int64_t a_stride = strip->a.row_stride * factors.a_size, b_stride = strip->b_stride;
     const int64_t a_step = strip->a.col_stride * factors.a_size * factors.a_per_step;
-    const char *a = strip->a.data + at.row * a_stride;
-    const Elem *b = (const Elem *)strip->b + at.col;
+    const char *const first_a = strip->a.data + at.row * a_stride, *a = first_a;
+    const Elem *const first_b = (const Elem *)strip->b + at.col, *b = first_b;
     const size_t last = last_lanes(strip, at);
-    for (int64_t left = strip->depth; left > 0;) {
+    const int64_t segment_count = TN_HAS_SEGMENTS ? strip->segment_count : 0;
+    const TnSegment *segment = segment_count ? strip->segments : NULL;
+    for (int64_t left = strip->depth * tn_max(segment_count, 1); left > 0;) {
         int64_t steps = left;
-        if (PREFETCHES && prefetcher->left.runs > 0) {
+        if (segment) {
+            a = first_a + segment->a * factors.a_size;
+            b = first_b + segment++->b * b_stride;
+            steps = strip->depth;
+        } else if (PREFETCHES && prefetcher->left.runs > 0) {
             prefetch_some(prefetcher);
             steps = tn_min(left, prefetcher->steps);
         }
@@ -195,7 +204,9 @@ TN_INLINE void multiply_tile(const TnStrip *strip, Place at, Factors factors,
 #define HAS_FULL_HEIGHT ((ELEM_IS_FLOAT32 && LANES > 1) || (IS_TUNED && ELEM_BYTES > 1))
 
 /* A low tile waits on memory, so the last two share their rows evenly. */
-TN_INLINE int tile_height(int64_t rows_left) {
+TN_INLINE int tile_height(int64_t rows_left, int vectors) {
+    if (HAS_EVERY_TILE && vectors == 1 && rows_left >= TALL_ROWS)
+        return TALL_ROWS;
     if (!HAS_EVERY_TILE && (rows_left < TN_TILE_ROWS || !HAS_FULL_HEIGHT))
         return rows_left >= 2 && HAS_TWO_ROWS ? 2 : 1;
     if (rows_left >= 2 * TN_TILE_ROWS || !HAS_EVERY_TILE)
@@ -206,9 +217,11 @@ TN_INLINE int tile_height(int64_t rows_left) {
 TN_INLINE void multiply_tiles(const TnStrip *strip, int64_t col, int vectors, Factors factors,
                               Prefetcher *prefetcher) {
     for (int64_t row = 0, height = 0; row < strip->rows; row += height) {
-        height = tile_height(strip->rows - row);
+        height = tile_height(strip->rows - row, vectors);
         prefetch_addend(strip, (Place){row, col, (int)height, vectors});
-        if (height == TN_TILE_ROWS && HAS_FULL_HEIGHT)
+        if (height == TALL_ROWS && vectors == 1 && HAS_EVERY_TILE)
+            multiply_tile(strip, (Place){row, col, TALL_ROWS, 1}, factors, prefetcher);
+        else if (height == TN_TILE_ROWS && HAS_FULL_HEIGHT)
             multiply_tile(strip, (Place){row, col, TN_TILE_ROWS, vectors}, factors, prefetcher);
         else if (height == 5 && HAS_EVERY_TILE)
             multiply_tile(strip, (Place){row, col, 5, vectors}, factors, prefetcher);

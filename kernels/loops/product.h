@@ -24,6 +24,18 @@ typedef struct TnUpcoming {
     int64_t runs, bytes, stride;
 } TnUpcoming;
 
+/* Where `depth` steps of k start: at an element of a, and at a row of b. */
+typedef struct TnSegment {
+    int64_t a, b;
+} TnSegment;
+
+/* Builds for size alone do without segments. */
+#ifdef TN_BASELINE_ONLY
+#define TN_HAS_SEGMENTS 0
+#else
+#define TN_HAS_SEGMENTS 1
+#endif
+
 typedef struct TnStrip {
     int64_t rows, cols, depth; /* only `depth` may be 0 */
     TnTile a;                  /* any strides */
@@ -38,6 +50,8 @@ typedef struct TnStrip {
     TnTile addend;            /* no data, or a column stride of 0 or 1; it may be the out */
     const TnClamp *clamp;     /* or NULL; float32 only */
     TnUpcoming upcoming;
+    const TnSegment *segments; /* for `multiply`: if there are any, k goes through each in turn */
+    int64_t segment_count;
 } TnStrip;
 
 typedef void TnStripLoop(const TnStrip *strip);

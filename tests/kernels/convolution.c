@@ -81,35 +81,57 @@ static Triple draw_tensors(const Geometry *geometry, int64_t images) {
         whole_numbers((TnIntList){out, 4}, draw(0, 1))};
 }
 
+static void check_against_definition(const Geometry *geometry, int64_t images) {
+    int64_t index[4];
+    Triple given = draw_tensors(geometry, images), sums = draw_tensors(geometry, images);
+    ASSERT_OK(tn_tensor_fill(ctx, sums.input, tn_int(0)) &&
+              tn_tensor_fill(ctx, sums.weight, tn_int(0)) &&
+              tn_tensor_fill(ctx, sums.out, tn_int(0)));
+    for (int64_t i = 0; i < tn_numel(given.out); i++) {
+        tn_offset_to_index(tn_sizes(given.out), i, index);
+        add_terms(geometry, given, sums, index);
+    }
+    TnIntList stride = {geometry->stride, 2}, padding = {geometry->padding, 2};
+    TnIntList dilation = {geometry->dilation, 2};
+    for (TnIsa isa = TN_ISA_BASELINE; isa < TN_ISA_COUNT; isa++) {
+        if (!tn_isa_available(isa) || !tn_context_set_isa(ctx, isa))
+            continue;
+        Triple found = draw_tensors(geometry, images);
+        ASSERT_OK(tn_convolution_out(ctx, given.input, given.weight, NULL, stride, padding,
+                                     dilation, false, TN_INTS(0), geometry->groups, found.out));
+        ASSERT_OK(tn_convolution_backward_out(
+            ctx, given.out, given.input, given.weight, NULL, stride, padding, dilation, false,
+            TN_INTS(0), geometry->groups, TN_LIST(TnBoolList, bool, true, true, false), found.input,
+            found.weight, OUT(TN_FLOAT32, TN_INTS(0))));
+        ASSERT_EQUAL(found.out, sums.out);
+        ASSERT_EQUAL(found.input, sums.input);
+        ASSERT_EQUAL(found.weight, sums.weight);
+    }
+}
+
 START_TEST(convolutions_and_gradients_follow_the_definition) {
     for (int round = 0; round < 60; round++) {
         const Geometry geometry = draw_geometry();
-        int64_t images = draw(1, 2), index[4];
-        Triple given = draw_tensors(&geometry, images), sums = draw_tensors(&geometry, images);
-        ASSERT_OK(tn_tensor_fill(ctx, sums.input, tn_int(0)) &&
-                  tn_tensor_fill(ctx, sums.weight, tn_int(0)) &&
-                  tn_tensor_fill(ctx, sums.out, tn_int(0)));
-        for (int64_t i = 0; i < tn_numel(given.out); i++) {
-            tn_offset_to_index(tn_sizes(given.out), i, index);
-            add_terms(&geometry, given, sums, index);
-        }
-        TnIntList stride = {geometry.stride, 2}, padding = {geometry.padding, 2};
-        TnIntList dilation = {geometry.dilation, 2};
-        for (TnIsa isa = TN_ISA_BASELINE; isa < TN_ISA_COUNT; isa++) {
-            if (!tn_isa_available(isa) || !tn_context_set_isa(ctx, isa))
-                continue;
-            Triple found = draw_tensors(&geometry, images);
-            ASSERT_OK(tn_convolution_out(ctx, given.input, given.weight, NULL, stride, padding,
-                                         dilation, false, TN_INTS(0), geometry.groups, found.out));
-            ASSERT_OK(tn_convolution_backward_out(
-                ctx, given.out, given.input, given.weight, NULL, stride, padding, dilation, false,
-                TN_INTS(0), geometry.groups, TN_LIST(TnBoolList, bool, true, true, false),
-                found.input, found.weight, OUT(TN_FLOAT32, TN_INTS(0))));
-            ASSERT_EQUAL(found.out, sums.out);
-            ASSERT_EQUAL(found.input, sums.input);
-            ASSERT_EQUAL(found.weight, sums.weight);
-        }
+        check_against_definition(&geometry, draw(1, 2));
     }
+}
+END_TEST
+
+START_TEST(each_method_for_larger_images_follows_the_definition) {
+    static const Geometry geometries[] = {
+        /* Read in place: few planes, groups, and padding beyond the kernel's reach. */
+        {1, 3, 9, {35, 40}, {3, 3}, {2, 2}, {1, 1}, {1, 1}},
+        {2, 16, 5, {15, 18}, {3, 3}, {1, 1}, {2, 1}, {2, 1}},
+        {1, 2, 17, {12, 14}, {2, 3}, {1, 1}, {4, 5}, {1, 2}},
+        /* Depthwise: each square loop, phases of a dilation, and copies in bands. */
+        {17, 1, 1, {9, 8}, {3, 3}, {2, 2}, {1, 0}, {1, 1}},
+        {17, 1, 1, {5, 6}, {5, 5}, {1, 1}, {2, 6}, {1, 1}},
+        {35, 1, 1, {8, 9}, {5, 5}, {2, 2}, {2, 2}, {1, 1}},
+        {16, 1, 1, {5, 3}, {7, 7}, {1, 1}, {3, 3}, {1, 1}},
+        {18, 1, 1, {13, 17}, {3, 3}, {1, 1}, {1, 4}, {2, 3}},
+        {48, 1, 1, {70, 40}, {3, 3}, {2, 2}, {9, 1}, {1, 1}}};
+    for (size_t i = 0; i < 2 * TN_COUNT(geometries); i++)
+        check_against_definition(&geometries[i / 2], 1);
 }
 END_TEST
 
@@ -159,5 +181,6 @@ START_TEST(impossible_convolutions_are_refused) {
 END_TEST
 
 TN_SUITE(convolutions_and_gradients_follow_the_definition,
+         each_method_for_larger_images_follows_the_definition,
          a_batch_of_tiny_outs_is_right_in_either_layout, huge_padding_costs_no_memory,
          impossible_convolutions_are_refused)

@@ -60,7 +60,30 @@ TN_INLINE void add_column(Sums sums, Lines *lines, const Vec *taps, int tap, For
     }
 }
 
-TN_INLINE void walk(const TnDepthwiseBand *band, int64_t channel, Form form) {
+/*
+ * Memory is fastest in order, so the next band's is asked for in order, at the pace that this one's
+ * is used. Addresses are integers, as they may run past the memory's end.
+ */
+typedef struct Ahead {
+    uintptr_t input, out;
+} Ahead;
+
+TN_INLINE Ahead find_next_band(const TnDepthwiseBand *band, Form form) {
+    int64_t y = band->first_row * form.stride - band->axes[0].padding + line_count(form);
+    return (Ahead){
+        (uintptr_t)band->image + (uintptr_t)y * (uintptr_t)band->row_stride * sizeof(float),
+        (uintptr_t)band->to.out + (uintptr_t)band->out_row_stride * ROWS * sizeof(float)};
+}
+
+TN_INLINE void prefetch_vectors(uintptr_t *address, int count) {
+    TN_UNROLL
+    for (int offset = 0; offset < count * VECTOR_BYTES; offset += TN_ALIGNMENT)
+        __builtin_prefetch((const void *)(*address + offset), 0,
+                           2); /* NOLINT(performance-no-int-to-ptr) */
+    *address += (uintptr_t)count * VECTOR_BYTES;
+}
+
+TN_INLINE void walk(const TnDepthwiseBand *band, int64_t channel, Ahead *ahead, Form form) {
     const TnKernelAxis axis = band->axes[1];
     const Finish finish = start_finish(&band->to, channel, LANES);
     const int under_way = sums_under_way(form), shared_columns = form.side - form.stride;
@@ -76,6 +99,10 @@ TN_INLINE void walk(const TnDepthwiseBand *band, int64_t channel, Form form) {
     int64_t x = (1 - under_way) * form.stride + shared_columns - axis.padding;
     Lines lines = find_lines(band, channel, tn_max(x, 0), form);
     for (int64_t out = 1 - under_way; out < axis.out; out++) {
+        if (band->prefetches) {
+            prefetch_vectors(&ahead->input, ROWS * form.stride * form.stride);
+            prefetch_vectors(&ahead->out, ROWS);
+        }
         TN_UNROLL
         for (int tap = shared_columns; tap < form.side; tap++)
             if (__builtin_expect(is_inside(x++, axis.in), true))
@@ -97,8 +124,9 @@ TN_INLINE void walk(const TnDepthwiseBand *band, int64_t channel, Form form) {
 TN_INLINE void convolve(const TnDepthwiseBand *shared, Form form) {
     /* Stores cannot change a copy, so its fields need not be read again. */
     const TnDepthwiseBand band = *shared;
+    Ahead ahead = find_next_band(&band, form);
     for (int64_t channel = 0; channel < band.channels; channel += LANES)
-        walk(&band, tn_min(channel, band.channels - LANES), form);
+        walk(&band, tn_min(channel, band.channels - LANES), &ahead, form);
 }
 
 static void convolve_3(const TnDepthwiseBand *band) {

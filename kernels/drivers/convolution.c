@@ -145,8 +145,10 @@ static Route choose_gathering_route(TnIsa isa, const TnConvolution *convolution)
     } else {
         route.copies_input = input->dtype != route.factor_dtype || !tn_has_channels_last(input);
         route.copies_weight = !convolution->packing;
-        route.copies_residual =
-            convolution->residual.rank && !tn_has_channels_last(&convolution->residual);
+        /* The residual may be the out, whose last channels a depthwise loop may write twice. */
+        bool overlaps = route.method == DEPTHWISE && out->sizes[GROUP] % TN_WIDEST_VECTOR != 0;
+        route.copies_residual = convolution->residual.rank &&
+                                (overlaps || !tn_has_channels_last(&convolution->residual));
         route.copies_out = out->dtype != route.factor_dtype || !tn_has_channels_last(out);
     }
     /* The out may be the input itself, which must outlast it. */

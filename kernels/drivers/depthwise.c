@@ -11,8 +11,6 @@ enum { RELATIVE_COST = 4 };
 
 enum { UNCACHED_ELEMENTS = 2 << 20 };
 
-enum { WIDEST_VECTOR = TN_ALIGNMENT / sizeof(float) };
-
 typedef struct Job {
     const TnConvolution *convolution;
     TnDepthwiseLoop *row_loop;
@@ -103,7 +101,7 @@ static void convolve_parts(void *argument, int64_t begin, int64_t end, int worke
     TnIndexRange rows = {0, job->rows}, channels = {0, job->convolution->out.sizes[TN_GROUP_DIM]};
     TnIndexRange *split = job->by_rows ? &rows : &channels;
     /* The last part takes what does not fill a unit. */
-    int64_t unit = job->by_rows ? 1 : WIDEST_VECTOR, units = split->end / unit;
+    int64_t unit = job->by_rows ? 1 : TN_WIDEST_VECTOR, units = split->end / unit;
     split->begin = tn_part_start(units, job->parts, begin, 1) * unit;
     if (end < job->parts)
         split->end = tn_part_start(units, job->parts, end, 1) * unit;
@@ -117,8 +115,7 @@ static TnBandLoop *find_band_loop(TnIsa isa, const TnConvolution *convolution) {
     bool is_square = axes[1].taps == axes[2].taps && axes[1].stride == axes[2].stride &&
                      axes[1].dilation == 1 && axes[2].dilation == 1;
     if (TN_ISA_ROWS == 1 || !is_flat || !is_square || convolution->input.dtype != TN_FLOAT32 ||
-        convolution->out.sizes[TN_GROUP_DIM] < WIDEST_VECTOR ||
-        convolution->residual.data == convolution->out.data)
+        convolution->out.sizes[TN_GROUP_DIM] < TN_WIDEST_VECTOR)
         return NULL;
     return TN_PICK(depthwise_band_loops, isa, TN_FLOAT32)(axes[2].taps, axes[2].stride);
 }

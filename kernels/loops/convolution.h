@@ -69,15 +69,16 @@ typedef struct TnDepthwiseRow {
 typedef void TnDepthwiseLoop(const TnDepthwiseRow *row);
 
 #define TN_BAND_ROWS 2
+#define TN_WIDEST_VECTOR 16
 
 /* Neighbouring output rows of the same, in float32, for a square kernel with no dilation. */
 typedef struct TnDepthwiseBand {
     const TnKernelAxis *axes; /* height and width */
-    int64_t channels;         /* at least TN_ALIGNMENT bytes of them */
+    int64_t channels;         /* at least TN_WIDEST_VECTOR; a ragged end is written twice */
     const float *image, *weights;
     int64_t row_stride, pixel_stride, weight_stride;
     int64_t first_row, rows; /* at most TN_BAND_ROWS */
-    TnPixelsOut to;          /* at the first row; its residual is not its out */
+    TnPixelsOut to;          /* at the first row */
     int64_t out_row_stride, residual_row_stride;
     bool prefetches; /* the images are too large for any cache */
 } TnDepthwiseBand;

@@ -66,12 +66,11 @@ TN_INLINE void convolve_pixels(const TnDepthwiseRow *row, int64_t first, int64_t
 }
 
 #if ELEM_IS_FLOAT32 && defined(HAS_FMA) && IS_TUNED
-/* Returns how many channels it did. A last vector overlaps the one before, if that is harmless. */
+/* Returns how many channels it did. A last vector overlaps the one before. */
 TN_INLINE int64_t convolve_vectors(const TnDepthwiseRow *shared, int tap_count) {
     /* Stores cannot change a copy, so its fields need not be read again. */
     const TnDepthwiseRow row = *shared;
-    const bool overlaps = row.channels > LANES && row.to.residual != row.to.out;
-    const int64_t channels = overlaps ? row.channels : row.channels / LANES * LANES;
+    const int64_t channels = row.channels >= LANES ? row.channels : 0;
     for (int64_t first = 0; first < row.axis.out; first += PIXELS)
         for (int64_t channel = 0; channel < channels; channel += LANES)
             convolve_pixels(&row, first, tn_min(channel, channels - LANES), LANES, tap_count);

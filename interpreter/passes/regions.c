@@ -1,42 +1,77 @@
-/* A sorted array of ranges. A memory plan reuses its arena, so the array stays short. */
+/* A treap of ranges: a search tree by address, which scattered priorities keep shallow. */
 #include "interpreter/passes/regions.h"
 
-#include <string.h>
-
-static size_t first_ending_after(const TnRegions *regions, size_t offset) {
-    size_t low = 0;
-    for (size_t high = regions->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (regions->items[middle].end > offset)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+static TnRegion *first_overlapping(TnRegion *tree, size_t begin, size_t end) {
+    TnRegion *first = NULL;
+    for (; tree; tree = tree->end > begin ? tree->below : tree->above)
+        if (tree->end > begin)
+            first = tree;
+    return first && first->begin < end ? first : NULL;
 }
 
 const TnRegion *tn_find_region(const TnRegions *regions, size_t begin, size_t end) {
-    size_t index = first_ending_after(regions, begin);
-    bool overlaps = index < regions->count && regions->items[index].begin < end;
-    return overlaps ? &regions->items[index] : NULL;
+    return first_overlapping(regions->root, begin, end);
+}
+
+static uint64_t priority(const TnRegion *region) {
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = region->begin * golden_ratio;
+    return (hash ^ hash >> 32) * golden_ratio;
+}
+
+/* Leaves in `*tree` the regions that begin before `offset`, and returns a tree of the others. */
+static TnRegion *split(TnRegion **tree, size_t offset) {
+    TnRegion *upper;
+    TnRegion **low = tree, **high = &upper;
+    for (TnRegion *region = *tree; region;) {
+        if (region->begin < offset) {
+            *low = region;
+            low = &region->above;
+            region = region->above;
+        } else {
+            *high = region;
+            high = &region->below;
+            region = region->below;
+        }
+    }
+    *low = *high = NULL;
+    return upper;
+}
+
+/* Adds to `*tree` the regions of `upper`, which all lie above its own. */
+static void join(TnRegion **tree, TnRegion *upper) {
+    TnRegion *lower = *tree;
+    while (lower && upper) {
+        if (priority(lower) > priority(upper)) {
+            *tree = lower;
+            tree = &lower->above;
+            lower = lower->above;
+        } else {
+            *tree = upper;
+            tree = &upper->below;
+            upper = upper->below;
+        }
+    }
+    *tree = lower ? lower : upper;
+}
+
+static void append(TnRegions *regions, TnRegion region) {
+    regions->items[regions->count] = region;
+    join(&regions->root, &regions->items[regions->count++]);
 }
 
 void tn_write_region(TnRegions *regions, TnRegion written) {
-    TnRegion *items = regions->items;
-    size_t first = first_ending_after(regions, written.begin);
-    size_t after = first;
-    while (after < regions->count && items[after].begin < written.end)
-        after++;
-
-    TnRegion pieces[3];
-    size_t count = 0;
-    if (after > first && items[first].begin < written.begin)
-        pieces[count++] = (TnRegion){items[first].begin, written.begin};
-    pieces[count++] = written;
-    if (after > first && items[after - 1].end > written.end)
-        pieces[count++] = (TnRegion){written.end, items[after - 1].end};
-
-    memmove(items + first + count, items + after, (regions->count - after) * sizeof *items);
-    memcpy(items + first, pieces, count * sizeof *items);
-    regions->count += count - (after - first);
+    const TnRegion *last = first_overlapping(regions->root, written.end - 1, written.end);
+    TnRegion rest = {written.end, last ? last->end : written.end};
+    TnRegion *first = first_overlapping(regions->root, written.begin, written.end);
+    if (first && first->begin < written.begin) {
+        first->end = written.begin;
+        first->var = NULL;
+    }
+    TnRegion *overwritten = split(&regions->root, written.begin);
+    TnRegion *upper = split(&overwritten, written.end);
+    append(regions, written);
+    if (rest.begin < rest.end)
+        append(regions, rest);
+    join(&regions->root, upper);
 }

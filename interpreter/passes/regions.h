@@ -9,12 +9,15 @@ typedef struct TnRegion {
     size_t end;
     TnVar *var;    /* NULL if this is what is left of a tensor that was partly overwritten */
     uint32_t slot; /* through which it was written */
+    struct TnRegion *below;
+    struct TnRegion *above;
 } TnRegion;
 
-/* In order of address, and disjoint. Each write can add two. */
+/* Disjoint regions. Each write can take two more of `items`. */
 typedef struct TnRegions {
     TnRegion *items;
     size_t count;
+    TnRegion *root;
 } TnRegions;
 
 /* The first region that overlaps [begin, end), or NULL if those bytes were never written. */

@@ -25,8 +25,11 @@ static bool has_text(TnBytes file, size_t at, const char *text) {
     return file.size >= at + length && memcmp((const char *)file.data + at, text, length) == 0;
 }
 
-/* What users most often pass by mistake. */
+/* What users most often pass by mistake. The smallest builds have no files, and save the flash. */
 static const char *guess_kind(TnBytes file) {
+#ifdef TN_FLOAT32_ONLY
+    (void)file;
+#else
     static const struct {
         uint8_t at;
         const char *signature;
@@ -53,6 +56,7 @@ static const char *guess_kind(TnBytes file) {
     const char *bytes = file.data;
     if (bytes[0] == 0x08 && bytes[2] && strchr("\x12\x1a\x22\x28\x32\x3a\x42", bytes[2]))
         return "an ONNX model; export the PyTorch model with ExecuTorch instead";
+#endif
     return "a file of another kind";
 }
 
@@ -125,18 +129,36 @@ bool tn_container_segment(TnKernelContext *ctx, const TnContainer *container, ui
     *segment = (TnBytes){container->buffer.bytes, 0};
     if (size == 0)
         return true;
+    TN_CHECK_FILE(ctx, container->segment_base, "its header is missing, or newer than Tenon reads");
     TN_TRY(check_extent(ctx, container, container->segment_base, offset, size));
     *segment = (TnBytes){container->buffer.bytes + container->segment_base + offset, (size_t)size};
     return true;
 }
 
-TnFlatTable tn_container_find(TnContainer *container, const char *key) {
-    TnFlatVector entries = tn_flat_vector(container->root, DATA_ENTRIES, TN_FLAT_REFERENCE);
-    for (uint32_t tried = 0; tried < entries.count; tried++) {
-        TnFlatTable entry = tn_flat_table_at(entries, container->next_entry);
-        container->next_entry = (container->next_entry + 1) % entries.count;
-        if (strcmp(tn_flat_string(entry, ENTRY_KEY), key) == 0)
-            return entry;
+/* Where the index has `key`, or would have it. The hash is FNV-1a. */
+static TnFlatTable *place_of(const TnContainer *container, const char *key) {
+    uint32_t hash = 2166136261U;
+    for (const char *c = key; *c; c++)
+        hash = (hash ^ (uint8_t)*c) * 16777619U;
+    for (size_t at = hash;; at++) {
+        TnFlatTable *place = &container->index[at % container->index_size];
+        if (!place->at || strcmp(tn_flat_string(*place, ENTRY_KEY), key) == 0)
+            return place;
     }
-    return (TnFlatTable){&container->buffer, 0};
+}
+
+bool tn_container_index(TnKernelContext *ctx, TnContainer *container, TnSlab *slab) {
+    TnFlatVector entries = tn_flat_vector(container->root, DATA_ENTRIES, TN_FLAT_REFERENCE);
+    container->index_size = 2 * (size_t)entries.count + 1;
+    container->index = tn_slab_take(ctx, slab, container->index_size, sizeof(TnFlatTable));
+    TN_TRY(container->index);
+    for (uint32_t i = 0; i < entries.count; i++) {
+        TnFlatTable entry = tn_flat_table_at(entries, i);
+        *place_of(container, tn_flat_string(entry, ENTRY_KEY)) = entry;
+    }
+    return tn_container_intact(ctx, container);
+}
+
+TnFlatTable tn_container_find(const TnContainer *container, const char *key) {
+    return *place_of(container, key);
 }

@@ -3,6 +3,7 @@
 #define TENON_INTERPRETER_CONTAINER_H
 
 #include "interpreter/flatbuffer.h"
+#include "interpreter/slab.h"
 #include "tenon/program.h"
 
 typedef enum TnFileKind { TN_PROGRAM_FILE, TN_DATA_FILE } TnFileKind;
@@ -13,7 +14,8 @@ typedef struct TnContainer {
     TnFlatTable root;
     TnFlatVector segments;
     uint64_t segment_base;
-    uint32_t next_entry; /* where a search by name starts, since weights tend to come in order */
+    TnFlatTable *index; /* a .ptd file's entries by the hash of their keys, at most half full */
+    size_t index_size;
 } TnContainer;
 
 /* Fails with a message that says what the file is instead, where that can be told. */
@@ -25,8 +27,11 @@ bool tn_container_intact(TnKernelContext *ctx, const TnContainer *container);
 bool tn_container_segment(TnKernelContext *ctx, const TnContainer *container, uint64_t index,
                           TnBytes *segment);
 
-/* The entry of a .ptd file for `key`, or an absent table. */
-TnFlatTable tn_container_find(TnContainer *container, const char *key);
+/* Makes the entries of a .ptd file ready to be found. */
+bool tn_container_index(TnKernelContext *ctx, TnContainer *container, TnSlab *slab);
+
+/* The entry for `key`, or an absent table. */
+TnFlatTable tn_container_find(const TnContainer *container, const char *key);
 
 /* Returns false from the enclosing function unless what a file says meets `condition`. */
 #define TN_CHECK_FILE(ctx, condition, ...)                                                         \

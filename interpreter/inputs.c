@@ -1,5 +1,6 @@
 /* Checks the inputs of a run against the method's, and copies them into the instance. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "interpreter/instance.h"
@@ -24,12 +25,13 @@ static bool check_tensor(TnKernelContext *ctx, const TnTensorSpec *spec, const T
 
 static bool check_number(TnKernelContext *ctx, const TnSlot *slot, TnScalar given) {
     TnScalar exported = tn_unbox_scalar(&slot->value);
+    double real = tn_scalar_real(given);
     bool same = exported.tag == TN_TAG_FLOAT
-                    ? tn_scalar_real(given) == exported.real
+                    ? real == exported.real || (isnan(real) && isnan(exported.real))
                     : tn_scalar_integer(given) == tn_scalar_integer(exported);
     TN_CHECK(ctx, slot->varies || same,
              "the method was exported for the value %g alone, and was given %g",
-             tn_scalar_real(exported), tn_scalar_real(given));
+             tn_scalar_real(exported), real);
     return true;
 }
 
@@ -67,13 +69,15 @@ bool tn_assign_tensor(TnKernelContext *ctx, TnTensor *to, const TnTensor *from) 
     return tn_tensor_copy(ctx, to, from);
 }
 
-/* Whether copying the inputs in could overwrite `tensor`, as when it is an output fed back. */
-static bool is_in_the_way(const TnInstance *instance, const TnTensor *tensor) {
-    if (tensor->allocator == &instance->growth.allocator)
+/* Whether copying the inputs in could overwrite input `index`, as if it is an output fed back. */
+static bool is_in_the_way(const TnInstance *instance, const TnTensor *tensor, size_t index) {
+    bool has_grown = tensor->allocator == &instance->growth.allocator;
+    if ((!has_grown && !tn_is_in_arena(instance, tensor)) ||
+        tn_same_elements(tensor, tn_instance_input(instance, index)->tensor))
+        return false;
+    if (has_grown)
         return true;
     const TnCode *code = instance->code;
-    if (!tn_is_in_arena(instance, tensor))
-        return false;
     for (uint32_t i = 0; i < code->inputs.count; i++) {
         const TnValue *input = tn_instance_input(instance, i);
         if (input->tag != TN_TAG_TENSOR)
@@ -89,8 +93,7 @@ static bool is_in_the_way(const TnInstance *instance, const TnTensor *tensor) {
 
 static bool needs_setting_aside(const TnInstance *instance, const TnValue *inputs, size_t index) {
     return tn_instance_input(instance, index)->tag == TN_TAG_TENSOR &&
-           is_in_the_way(instance, inputs[index].tensor) &&
-           !tn_same_elements(inputs[index].tensor, tn_instance_input(instance, index)->tensor);
+           is_in_the_way(instance, inputs[index].tensor, index);
 }
 
 /* Where `aside` has a tensor with an allocator, that stands in for the input. */

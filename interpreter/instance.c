@@ -41,8 +41,8 @@ static TnInstance *carve_instance(Carver *carver, const TnCode *code) {
     }
     char *arena = carve(carver, code->arena_size, 1, TN_ALIGNMENT);
     if (instance)
-        *instance =
-            (TnInstance){.code = code, .prepared = prepared, .values = values, .arena = arena};
+        *instance = (TnInstance){
+            .code = code, .prepared = prepared, .values = values, .arena = arena, .shared = arena};
     return instance;
 }
 
@@ -52,12 +52,16 @@ size_t tn_method_instance_size(const TnMethod *method) {
     return carver.used < SIZE_MAX ? (size_t)carver.used : SIZE_MAX;
 }
 
+static char *address_of(const TnInstance *instance, size_t offset) {
+    return (offset < instance->code->shared_size ? instance->shared : instance->arena) + offset;
+}
+
 static void place_tensor(TnInstance *instance, const TnTensorSpec *spec, TnTensor *tensor) {
     if (spec->storage == TN_STORAGE_GROWING && tensor->data)
         return;
     tn_spec_describe(spec, tensor);
     if (spec->storage == TN_STORAGE_ARENA) {
-        tensor->data = instance->arena + spec->offset;
+        tensor->data = address_of(instance, spec->offset);
         tensor->capacity = spec->size;
     } else if (spec->storage == TN_STORAGE_CONSTANT) {
         tensor->data = (void *)spec->data;
@@ -103,17 +107,40 @@ static void link_tensor_lists(TnInstance *instance) {
     }
 }
 
-void tn_instance_reset(TnInstance *instance) {
-    memset(instance->arena, 0, instance->code->state_size);
-    tn_instance_rewind(instance);
-    for (uint32_t i = 0; i < instance->code->slot_count; i++) {
-        const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
-        if (spec && spec->storage == TN_STORAGE_ARENA && spec->data)
-            memcpy(instance->arena + spec->offset, spec->data, spec->size);
+/* Copies in the values that `code` has for the buffers from `begin` up to `end` in the arena. */
+static void initialise(TnInstance *instance, const TnCode *code, size_t begin, size_t end) {
+    for (uint32_t i = 0; i < code->slot_count; i++) {
+        const TnTensorSpec *spec = tn_slot_tensor(code, i);
+        if (spec && spec->storage == TN_STORAGE_ARENA && spec->data && spec->offset >= begin &&
+            spec->offset < end)
+            memcpy(address_of(instance, spec->offset), spec->data, spec->size);
     }
 }
 
-TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *method) {
+static void reset_own(TnInstance *instance) {
+    const TnCode *code = instance->code;
+    memset(instance->arena + code->shared_size, 0, code->state_size - code->shared_size);
+    initialise(instance, code, code->shared_size, SIZE_MAX);
+    tn_instance_rewind(instance);
+}
+
+/* A method knows only the buffers that it uses, so each has its say. */
+static void reset_shared(TnInstance *instance) {
+    const TnProgram *program = instance->method->program;
+    size_t size = instance->code->shared_size;
+    memset(instance->shared, 0, size);
+    for (size_t i = 0; size && i < program->method_count; i++)
+        if (program->methods[i].code.shared_size == size)
+            initialise(instance, &program->methods[i].code, 0, size);
+}
+
+void tn_instance_reset(TnInstance *instance) {
+    reset_own(instance);
+    reset_shared(instance);
+}
+
+/* An instance that has yet to be reset. */
+static TnInstance *build(TnKernelContext *ctx, const TnMethod *method) {
     if (!tn_ok(ctx))
         return NULL;
     if (method->problem) {
@@ -138,7 +165,36 @@ TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *method) {
         tn_instance_destroy(instance);
         return NULL;
     }
-    tn_instance_reset(instance);
+    return instance;
+}
+
+TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *method) {
+    TnInstance *instance = build(ctx, method);
+    if (instance)
+        tn_instance_reset(instance);
+    return instance;
+}
+
+size_t tn_method_shared_size(const TnMethod *method) {
+    return method->code.shared_size;
+}
+
+static bool check_owner(TnKernelContext *ctx, const TnMethod *method, const TnMethod *owner) {
+    TN_CHECK(ctx,
+             method->program == owner->program &&
+                 method->code.shared_size == owner->code.shared_size,
+             "method '%s' does not have the shared buffers of '%s'", method->name, owner->name);
+    return true;
+}
+
+TnInstance *tn_instance_create_sharing(TnKernelContext *ctx, const TnMethod *method,
+                                       TnInstance *owner) {
+    TnInstance *instance =
+        tn_ok(ctx) && check_owner(ctx, method, owner->method) ? build(ctx, method) : NULL;
+    if (instance) {
+        instance->shared = owner->shared;
+        reset_own(instance);
+    }
     return instance;
 }
 

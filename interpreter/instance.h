@@ -12,6 +12,7 @@ struct TnInstance {
     const TnObserver *observer;
     TnValue *values; /* one a slot */
     char *arena;
+    char *shared; /* the arena, this instance's or another's, whose start holds shared buffers */
     size_t scratch_size;
     /* For each step, the kernel whose checks have passed once and for all, or NULL. They hold for
        the instruction set that they were made with. */
@@ -21,7 +22,9 @@ struct TnInstance {
 };
 
 static inline bool tn_is_in_arena(const TnInstance *instance, const TnTensor *tensor) {
-    return (uintptr_t)tensor->data - (uintptr_t)instance->arena < instance->code->arena_size;
+    uintptr_t address = (uintptr_t)tensor->data;
+    return address - (uintptr_t)instance->arena < instance->code->arena_size ||
+           address - (uintptr_t)instance->shared < instance->code->shared_size;
 }
 
 /* Puts every value back as it is in the method. Tensor data stays, as do tensors that grew. */

@@ -80,9 +80,9 @@ typedef struct TnCode {
     TnSlotList inputs;
     TnSlotList outputs;
     size_t arena_size;
-    size_t
-        state_size; /* the start of the arena, which holds all that is read before it is written */
-    void **constants; /* allocations that hold computed constants */
+    size_t state_size;  /* the start of the arena, with all that is read before it is written */
+    size_t shared_size; /* the start of that, with the buffers that methods have in common */
+    void **constants;   /* allocations that hold computed constants */
     size_t constant_count;
     bool has_jumps;
 } TnCode;

@@ -21,6 +21,16 @@ static bool is_missing(const TnOperatorUse *use) {
     return use->file_calls && (!use->kernel || use->missing);
 }
 
+/* The registry knows what a name that it lacks may have been meant as, and says so last. */
+static void add_offer(TnKernelContext *ctx, const TnRegistry *registry, const char *name,
+                      TnLine *line) {
+    tn_registry_resolve(ctx, registry, name, TN_NO_DTYPE);
+    const char *offer = strstr(ctx->message, "did you mean");
+    if (offer)
+        tn_line_add(line, " (%s)", offer);
+    tn_context_clear(ctx);
+}
+
 /* Names what `count` methods lack, all at once. */
 static bool check_operators(TnKernelContext *ctx, const TnMethod *methods, size_t count) {
     char names[TN_MESSAGE_SIZE - 64];
@@ -30,9 +40,12 @@ static bool check_operators(TnKernelContext *ctx, const TnMethod *methods, size_
             const TnOperatorUse *use = &method->operators[i];
             if (!is_missing(use) || (method > methods && line.length && strstr(names, use->name)))
                 continue;
-            tn_line_add(&line, "%s%s", line.length ? "; " : " ", use->name);
+            bool is_first = !line.length;
+            tn_line_add(&line, "%s%s", is_first ? " " : "; ", use->name);
             if (use->kernel)
                 tn_line_add(&line, " for %s", tn_dtypes_text(use->missing).chars);
+            else if (is_first)
+                add_offer(ctx, method->program->registry, use->name, &line);
         }
     }
     return !line.length || tn_fail(ctx, TN_NOT_FOUND, "missing operators:%s", names);
@@ -68,7 +81,8 @@ static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
     TN_TRY(reader.data);
     program->file_size = file.size;
     for (size_t i = 0; i < data_count; i++) {
-        if (!tn_container_open(ctx, &reader.data[i], TN_DATA_FILE, data[i]))
+        if (!tn_container_open(ctx, &reader.data[i], TN_DATA_FILE, data[i]) ||
+            !tn_container_index(ctx, &reader.data[i], &program->slab))
             return tn_fail_within(ctx, "external weights");
         program->file_size += data[i].size;
     }
@@ -77,6 +91,7 @@ static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
     TN_TRY(tn_container_intact(ctx, &model));
     program->methods = tn_slab_take(ctx, &program->slab, plans.count, sizeof(TnMethod));
     TN_TRY(program->methods);
+    reader.may_share = plans.count > 1;
     for (uint32_t i = 0; i < plans.count; i++)
         TN_TRY(read_method(&reader, tn_flat_table_at(plans, i),
                            &program->methods[program->method_count++]));

@@ -1,14 +1,24 @@
 /* Reads a tensor: its shape, its place in the arena, and its data in the program or a .ptd. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "interpreter/format.h"
 #include "interpreter/reader.h"
+
+static bool refuse_dtype(TnKernelContext *ctx, unsigned type) {
+    enum { FIRST_FLOAT8 = 23, UINT16 = 27, UINT64 = 29 };
+    static const char names[][8] = {"float8", "uint16", "uint32", "uint64"};
+    if (type < FIRST_FLOAT8 || type > UINT64)
+        return tn_fail(ctx, TN_UNSUPPORTED, "Tenon has no dtype for ScalarType %u", type);
+    return tn_fail(ctx, TN_UNSUPPORTED, "Tenon has no %s",
+                   names[type < UINT16 ? 0 : 1 + type - UINT16]);
+}
 
 static bool read_layout(TnKernelContext *ctx, TnFlatTable table, int dtype_field, int sizes_field,
                         int order_field, TnTensor *tensor) {
     TnDtype dtype = (TnDtype)tn_flat_number(table, dtype_field, 1);
     if (!tn_dtype_in(dtype, TN_EVERY_DTYPE))
-        return tn_fail(ctx, TN_UNSUPPORTED, "Tenon has no dtype for ScalarType %d", (int)dtype);
+        return refuse_dtype(ctx, (unsigned)dtype);
     TnFlatVector sizes = tn_flat_vector(table, sizes_field, 4);
     TnFlatVector order = tn_flat_vector(table, order_field, 1);
     if (sizes.count > TN_MAX_RANK)
@@ -35,25 +45,22 @@ static bool read_placement(TnReader *reader, TnFlatTable allocation, TnTensorSpe
     uint64_t arena = tn_flat_number(allocation, ALLOCATION_ARENA, 4);
     uint64_t offset = tn_flat_number(allocation, ALLOCATION_OFFSET_LOW, 4) |
                       tn_flat_number(allocation, ALLOCATION_OFFSET_HIGH, 4) << 32;
-    TN_CHECK_FILE(reader->ctx, arena >= 1 && arena < reader->arena_count,
+    TN_CHECK_FILE(reader->ctx, arena >= 1 && arena < reader->arena_sizes.count,
                   "it is in arena %" PRIu64 ", which does not exist", arena);
-    size_t start = reader->arena_starts[arena];
-    size_t room = reader->arena_starts[arena + 1] - start;
+    uint64_t room = tn_flat_number_at(reader->arena_sizes, arena);
     TN_CHECK_FILE(reader->ctx, offset <= room && spec->size <= room - offset,
                   "it lies outside its arena");
     TN_CHECK_FILE(reader->ctx, offset % tn_dtype_size(spec->dtype) == 0, "it is misaligned");
-    spec->offset = start + (size_t)offset;
+    spec->offset = reader->arena_starts[arena] + (size_t)offset;
     return true;
 }
 
 static bool take_data(TnKernelContext *ctx, TnBytes bytes, uint64_t offset, TnTensorSpec *spec) {
-    if (spec->size == 0)
-        return true;
     TN_CHECK_FILE(ctx, offset <= bytes.size && spec->size <= bytes.size - offset,
                   "its data lies outside its segment");
     spec->data = (const char *)bytes.data + offset;
     TN_CHECK_FILE(ctx, (uintptr_t)spec->data % tn_dtype_size(spec->dtype) == 0,
-                  "its data is misaligned; a file in memory must start at a multiple of 16");
+                  "its data is misaligned: export and load at multiples of 16");
     return true;
 }
 
@@ -92,11 +99,12 @@ static bool read_entry(TnKernelContext *ctx, const TnContainer *file, TnFlatTabl
     if (layout.at) {
         TnTensor found = {0};
         TN_TRY(read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
-        /* Equal data is stored once, under the first shape that it had. */
-        TN_CHECK_FILE(ctx, found.dtype == wanted->dtype && tn_numel(&found) == tn_numel(wanted),
+        TN_CHECK_FILE(ctx, found.dtype == wanted->dtype && tn_has_sizes(&found, tn_sizes(wanted)),
                       "the program expects %s%s, and the .ptd file holds %s%s",
                       tn_dtype_name(wanted->dtype), TN_SIZES_TEXT(wanted),
                       tn_dtype_name(found.dtype), TN_SIZES_TEXT(&found));
+        TN_CHECK_FILE(ctx, memcmp(found.strides, wanted->strides, sizeof found.strides) == 0,
+                      "the .ptd file holds it in another dim order");
     }
     TnBytes segment;
     return tn_container_segment(ctx, file, tn_flat_number(entry, ENTRY_SEGMENT, 4), &segment) &&
@@ -108,7 +116,6 @@ static bool read_external(TnReader *reader, const char *name, const TnTensor *wa
     TnKernelContext *ctx = reader->ctx;
     for (TnContainer *file = reader->data; file < reader->data + reader->data_count; file++) {
         TnFlatTable entry = tn_container_find(file, name);
-        TN_TRY(tn_container_intact(ctx, file));
         if (entry.at)
             return read_entry(ctx, file, entry, wanted, spec) ||
                    tn_fail_within(ctx, "weight '%s'", name);
@@ -134,9 +141,12 @@ bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result) 
     uint64_t buffer = tn_flat_number(table, TENSOR_BUFFER, 4);
     uint64_t dynamism = tn_flat_number(table, TENSOR_DYNAMISM, 1);
     bool is_external = tn_flat_number(extra, EXTRA_IS_EXTERNAL, 1);
+    const char *name = tn_flat_string(extra, EXTRA_NAME);
     bool has_data = is_external || buffer;
     spec->offset = TN_UNPLANNED;
-    if (has_data && !allocation.at)
+    /* Of the tensors in the file itself, only mutable buffers are given names. */
+    bool is_buffer = !is_external && *name;
+    if (has_data && !allocation.at && !is_buffer)
         spec->storage = TN_STORAGE_CONSTANT;
     else if (dynamism == TN_DYNAMIC_UNBOUND && !has_data)
         spec->storage = TN_STORAGE_GROWING;
@@ -144,10 +154,10 @@ bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result) 
         TN_TRY(read_placement(reader, allocation, spec));
     spec->dynamic = dynamism != TN_STATIC && spec->storage != TN_STORAGE_CONSTANT;
 
-    if (is_external)
-        return read_external(reader, tn_flat_string(extra, EXTRA_NAME), &tensor, spec);
-    if (!buffer)
+    if (!has_data || spec->size == 0)
         return true;
+    if (is_external)
+        return read_external(reader, name, &tensor, spec);
     return allocation.at ? read_initial_state(reader, extra, buffer, spec)
                          : read_constant(reader, buffer, spec);
 }

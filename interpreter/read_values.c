@@ -14,16 +14,20 @@ bool tn_extend_arena(TnReader *reader, uint64_t size, size_t *offset) {
     return tn_budget_allows(reader->ctx, &budget, reader->code->arena_size);
 }
 
-/* The file's arenas are laid end to end. Its first size is a placeholder. */
+/*
+ * The file's arenas are laid end to end, last first. Number 0 is a placeholder. When the exporter
+ * shares mutable buffers between methods it adds one more for them, and marks that in no other way.
+ */
 static bool read_arenas(TnReader *reader) {
-    TnFlatVector sizes = tn_flat_vector(reader->plan, PLAN_ARENA_SIZES, 8);
-    reader->arena_count = sizes.count;
+    enum { SHARED_ARENA = 2 };
+    TnFlatVector sizes = reader->arena_sizes = tn_flat_vector(reader->plan, PLAN_ARENA_SIZES, 8);
     reader->arena_starts =
-        tn_slab_take(reader->ctx, &reader->code->slab, (size_t)sizes.count + 1, sizeof(size_t));
+        tn_slab_take(reader->ctx, &reader->code->slab, sizes.count, sizeof(size_t));
     TN_TRY(reader->arena_starts);
-    for (uint32_t i = 1; i < sizes.count; i++)
+    for (uint32_t i = sizes.count; i-- > 1;)
         TN_TRY(tn_extend_arena(reader, tn_flat_number_at(sizes, i), &reader->arena_starts[i]));
-    reader->arena_starts[sizes.count] = reader->code->arena_size;
+    if (reader->may_share && sizes.count == SHARED_ARENA + 1)
+        reader->code->shared_size = reader->arena_starts[SHARED_ARENA - 1];
     return true;
 }
 
@@ -146,8 +150,8 @@ static void mark_used(const TnCode *code, bool *used, const uint32_t *slots, siz
 }
 
 /*
- * A number that is an input varies if the method reads it. Otherwise the exporter has built its
- * value into the instructions, and a run must be given that same value.
+ * A number that is an input varies if the method reads or returns it. Otherwise the exporter has
+ * built its value into the instructions, and a run must be given that same value.
  */
 static bool settle_inputs(TnReader *reader) {
     TnCode *code = reader->code;
@@ -160,6 +164,7 @@ static bool settle_inputs(TnReader *reader) {
     for (const TnSlot *slot = code->slots; slot < code->slots + code->slot_count; slot++)
         if (slot->value.tag == TN_TAG_INT_LIST)
             mark_used(code, used, slot->items, slot->value.ints.count);
+    mark_used(code, used, code->outputs.items, code->outputs.count);
 
     for (uint32_t i = 0; i < code->inputs.count; i++) {
         TnSlot *slot = &code->slots[code->inputs.items[i]];

@@ -14,8 +14,9 @@ typedef struct TnReader {
     TnFlatTable plan;
     TnMethod *method;
     TnCode *code;
-    size_t *arena_starts; /* where each of the file's arenas starts in ours, and the last ends */
-    uint32_t arena_count;
+    TnFlatVector arena_sizes;
+    size_t *arena_starts; /* where each of the file's arenas starts in ours */
+    bool may_share;       /* the program has several methods */
 } TnReader;
 
 /* The offset of a tensor that the file leaves to the runtime to place. */

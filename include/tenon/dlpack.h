@@ -2,6 +2,7 @@
  * Exchanging tensors with other libraries through DLPack, without copying their data.
  *
  * This header needs <dlpack/dlpack.h>, 0.6 or later. The library does not, so all of it is here.
+ * It keeps no state: threads may convert different tensors at once, each with its own context.
  */
 #ifndef TENON_DLPACK_H
 #define TENON_DLPACK_H

@@ -1,4 +1,7 @@
-/* What a loaded method needs and what it does. Everything returned belongs to its program. */
+/*
+ * What a loaded method needs and what it does. Everything returned belongs to its program. Nothing
+ * here can fail, and any thread may ask.
+ */
 #ifndef TENON_INSPECT_H
 #define TENON_INSPECT_H
 

@@ -92,6 +92,20 @@ TN_API size_t tn_method_instance_size(const TnMethod *method);
  */
 TN_API TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *method);
 
+/*
+ * The bytes of the mutable buffers that methods exported with `share_mutable_buffers` have in
+ * common, such as the cache of a prefill and a decode method. It is 0 for any other method.
+ */
+TN_API size_t tn_method_shared_size(const TnMethod *method);
+
+/*
+ * tn_instance_create(), but the shared buffers are those of `owner`, as they stand. `owner` must
+ * outlive the new instance, and the two belong to one thread at a time. Fails unless both methods
+ * are of one program and have the same shared size.
+ */
+TN_API TnInstance *tn_instance_create_sharing(TnKernelContext *ctx, const TnMethod *method,
+                                              TnInstance *owner);
+
 /* NULL is ignored. */
 TN_API void tn_instance_destroy(TnInstance *instance);
 
@@ -117,7 +131,7 @@ TN_API const TnValue *tn_instance_output(const TnInstance *instance, size_t inde
  */
 TN_API const TnValue *tn_instance_input(const TnInstance *instance, size_t index);
 
-/* Returns mutable buffers, such as a key-value cache, to what they held before the first run. */
+/* Returns mutable buffers, shared ones included, to what they held before the first run. */
 TN_API void tn_instance_reset(TnInstance *instance);
 
 /* Called around each operator of a run, for profiling and debugging. */

@@ -155,6 +155,7 @@ static bool lower_code(Lowering *lowering) {
         tn_slab_copy(graph->ctx, &code->slab, code->slots, code->slot_count, sizeof(TnSlot));
     code->arena_size = graph->arena_size;
     code->state_size = graph->state_size;
+    code->shared_size = old->shared_size;
     return code->slots;
 }
 

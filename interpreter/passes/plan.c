@@ -84,6 +84,13 @@ static bool reserve_lane(TnGraph *graph, TnLane **lanes, TnBuffer *buffer) {
     return choose_lane(graph, lanes, buffer, 0);
 }
 
+/* A state that other methods share stays where the file has it. */
+static bool pin_lane(TnGraph *graph, const TnState *state) {
+    TnBuffer *buffer = state->initial->buffer;
+    TnLane lane = {.size = buffer->size, .offset = state->offset};
+    return (buffer->lane = tn_slab_copy(graph->ctx, &graph->slab, &lane, 1, sizeof lane));
+}
+
 static void append_lanes(TnGraph *graph, TnLane *lanes) {
     for (TnLane *lane = lanes; lane; lane = lane->next) {
         lane->offset = graph->arena_size;
@@ -101,8 +108,10 @@ size_t tn_buffer_offset(const TnBuffer *buffer) {
 bool tn_plan_memory(TnGraph *graph) {
     find_lifetimes(graph);
     TnLane *lanes = NULL;
+    size_t shared_size = graph->arena_size = graph->method->code.shared_size;
     for (const TnState *state = graph->states; state; state = state->next)
-        TN_TRY(reserve_lane(graph, &lanes, state->initial->buffer));
+        TN_TRY(state->offset < shared_size ? pin_lane(graph, state)
+                                           : reserve_lane(graph, &lanes, state->initial->buffer));
     append_lanes(graph, lanes);
     graph->state_size = graph->arena_size;
 

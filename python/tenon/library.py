@@ -226,6 +226,8 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tn_method_name": (c_char_p, Pointer),
     "tn_method_output_count": (c_size_t, Pointer),
     "tn_instance_create": (Pointer, Pointer, Pointer),
+    "tn_instance_create_sharing": (Pointer, Pointer, Pointer, Pointer),
+    "tn_method_shared_size": (c_size_t, Pointer),
     "tn_instance_destroy": (None, Pointer),
     "tn_instance_output": (POINTER(TnValue), Pointer, c_size_t),
     "tn_instance_reset": (None, Pointer),

@@ -3,7 +3,7 @@
 import ctypes
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import tensors, values
@@ -31,16 +31,24 @@ class Program:
 
 
 class Instance:
-    """Owns a TnInstance of one method."""
+    """Owns a TnInstance of one method, which uses the shared buffers of `others` if it can."""
 
-    def __init__(self, context: Context, program: Program, name: str) -> None:
+    def __init__(
+        self, context: Context, program: Program, name: str, others: Iterable["Instance"]
+    ) -> None:
         method = lib.tn_program_method(context.address, program.address, name.encode())
         self.output_count: int = lib.tn_method_output_count(context.check(method))
-        self.address: int = context.check(lib.tn_instance_create(context.address, method))
-        release_with(self, self._destroy, self.address, program)
+        self.shared_size: int = lib.tn_method_shared_size(method)
+        owner = next((other for other in others if other.shared_size == self.shared_size), None)
+        if owner:
+            created = lib.tn_instance_create_sharing(context.address, method, owner.address)
+        else:
+            created = lib.tn_instance_create(context.address, method)
+        self.address: int = context.check(created)
+        release_with(self, self._destroy, self.address, (program, owner))
 
     @staticmethod
-    def _destroy(address: int, _outliving: Program) -> None:
+    def _destroy(address: int, _outliving: object) -> None:
         lib.tn_instance_destroy(address)
 
 
@@ -71,7 +79,8 @@ class Model:
             context = self._context
             context.follow_threads()
             if method not in self._instances:
-                self._instances[method] = Instance(context, self._program, method)
+                others = self._instances.values()
+                self._instances[method] = Instance(context, self._program, method, others)
             instance = self._instances[method]
             context.check(lib.tn_run(context.address, instance.address, boxes, len(kept)))
             indices = range(instance.output_count)
@@ -113,14 +122,22 @@ def load(
     *,
     passes: bool = True,
     precision: str = "exact",
+    memory_limit: int | None = None,
+    step_limit: int | None = None,
 ) -> Model:
     """Loads a .pte file, with the .ptd files in `data` if it has external weights.
 
     The files stay mapped, and must not change while the model lives. Without `passes` the file's
     own instructions run. With precision "bf16", float32 products may multiply in bfloat16.
+    The limits replace the defaults for the bytes that the program may ask for and the
+    instructions that its loops may repeat in a run.
     """
     if precision not in PRECISIONS:
         raise KernelError(f"precision: expected one of {PRECISIONS}, found {precision!r}")
     options = TnLoadOptions(precision=PRECISIONS.index(precision), no_passes=not passes)
+    for name, limit in ("memory_limit", memory_limit), ("step_limit", step_limit):
+        if limit is not None and not 0 < limit < 2**64:
+            raise KernelError(f"{name}: expected a positive integer, found {limit}")
+        setattr(options, name, limit or 0)
     paths = [data] if isinstance(data, (str, os.PathLike)) else data or []
     return Model(Program(path, paths, options))

@@ -35,6 +35,7 @@ class Case:
     dynamic_shapes: Any = None
     config: dict[str, Any] = field(default_factory=dict)
     delegated: bool = False
+    others: dict[str, nn.Module] = field(default_factory=dict)  # methods with forward's inputs
 
 
 class Function(nn.Module):
@@ -107,6 +108,39 @@ def counter() -> Case:
     model = Function(forward, total=torch.tensor([1.0, 2.0, 3.0]))
     config = {"passes": [InitializedMutableBufferPass(["total"])]}
     return Case(model, [(randn(3),) for _ in range(3)], config=config)
+
+
+def unplanned_counter() -> Case:
+    """Its buffer has no place in the arena, and its first value lies among the constants."""
+    case = counter()
+    case.config["emit_mutable_buffer_names"] = True
+    case.config["memory_planning_pass"] = MemoryPlanningPass(alloc_mutable_buffers=False)
+    return case
+
+
+def empty_state() -> Case:
+    """The file points to the buffer's first value, and has no segment for it."""
+    model = Function(lambda self, x: (self.total.add_(1), x + 1), total=torch.zeros(0))
+    return Case(model, [(randn(3),)], config={"passes": [InitializedMutableBufferPass(["total"])]})
+
+
+def shared() -> Case:
+    """Three methods, each with some of two buffers."""
+
+    def method(function: Callable[..., Any], *names: str) -> nn.Module:
+        first = {"total": [1.0, 2.0, 3.0], "scale": [10.0]}
+        return Function(function, **{name: torch.tensor(first[name]) for name in names})
+
+    config = {
+        "passes": [InitializedMutableBufferPass(["total", "scale"])],
+        "memory_planning_pass": MemoryPlanningPass(share_mutable_buffers=True),
+    }
+    others = {
+        "rescale": method(lambda self, x: self.scale.mul_(x[0]) + 0, "scale"),
+        "peek": method(lambda self, x: self.total * self.scale + x, "total", "scale"),
+    }
+    model = method(lambda self, x: self.total.add_(x) * 2, "total")
+    return Case(model, [(randn(3),) for _ in range(2)], config=config, others=others)
 
 
 def branch() -> Case:
@@ -199,6 +233,9 @@ CASES = [
     dynamic,
     numbers,
     counter,
+    unplanned_counter,
+    empty_state,
+    shared,
     branch,
     mapped,
     scanned,
@@ -225,7 +262,10 @@ def answers(case: Case) -> dict[str, Any]:
 def write(name: str, case: Case) -> None:
     case.model.eval()
     edge = to_edge(
-        export(case.model, case.calls[0], dynamic_shapes=case.dynamic_shapes),
+        {
+            method: export(model, case.calls[0], dynamic_shapes=case.dynamic_shapes)
+            for method, model in {"forward": case.model, **case.others}.items()
+        },
         constant_methods=answers(case),
         compile_config=EdgeCompileConfig(_check_ir_validity=False),
     )

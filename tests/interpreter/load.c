@@ -1,4 +1,6 @@
 /* Loading: what is refused, and what the message says. */
+#include <string.h>
+
 #include "tests/interpreter/models.h"
 #include "tests/interpreter/writer.h"
 
@@ -36,6 +38,13 @@ START_TEST(a_file_that_is_cut_off_says_so_wherever_it_ends) {
     TnBytes whole = read_program_file("mlp.pte");
     for (size_t size = 1; size < whole.size; size += 13)
         ASSERT_REFUSED(loads((TnBytes){whole.data, size}), "cut off");
+}
+END_TEST
+
+START_TEST(segments_are_not_read_without_their_header) {
+    TnBytes newer = read_program_file("mlp.pte");
+    ((char *)newer.data)[strlen("....ET12eh0")] = '1';
+    ASSERT_REFUSED(loads(newer), "its header is missing, or newer");
 }
 END_TEST
 
@@ -93,6 +102,12 @@ static bool loads_as_written(void) {
     return loads(pte_end(TN_NO_INTS, TN_NO_INTS));
 }
 
+START_TEST(a_missing_operator_is_offered_its_near_namesake) {
+    PTE_CALL("aten::relu", begin_with_tensor());
+    ASSERT_REFUSED(loads_as_written(), "operators: aten::relu (did you mean aten::relu.out");
+}
+END_TEST
+
 START_TEST(impossible_instructions_are_refused) {
     int64_t x = begin_with_tensor();
     PTE_CALL("aten::neg.out", x, pte_constant(TENSOR(TN_FLOAT32, TN_INTS(1), 1)), x);
@@ -125,7 +140,10 @@ START_TEST(impossible_values_are_refused) {
     ASSERT_REFUSED(loads_as_written(), "negative");
     pte_begin();
     pte_tensor((TnDtype)27, TN_INTS(1), TN_STATIC, PTE_UNPLANNED);
-    ASSERT_REFUSED(loads_as_written(), "ScalarType 27");
+    ASSERT_REFUSED(loads_as_written(), "no uint16");
+    pte_begin();
+    pte_tensor((TnDtype)12, TN_INTS(1), TN_STATIC, PTE_UNPLANNED);
+    ASSERT_REFUSED(loads_as_written(), "ScalarType 12");
     pte_begin();
     pte_tensor(TN_FLOAT32, (TnIntList){(int64_t[TN_MAX_RANK + 1]){0}, TN_MAX_RANK + 1}, TN_STATIC,
                0);
@@ -144,7 +162,8 @@ START_TEST(a_program_cannot_ask_for_more_than_the_memory_limit) {
 END_TEST
 
 TN_SUITE(files_of_other_kinds_are_named, a_file_that_is_cut_off_says_so_wherever_it_ends,
-         external_weights_must_be_given, a_delegate_is_refused_by_name,
+         segments_are_not_read_without_their_header, external_weights_must_be_given,
+         a_missing_operator_is_offered_its_near_namesake, a_delegate_is_refused_by_name,
          all_missing_operators_are_reported_and_can_be_inspected,
          an_unknown_method_lists_the_others, impossible_instructions_are_refused,
          impossible_values_are_refused, a_program_cannot_ask_for_more_than_the_memory_limit)

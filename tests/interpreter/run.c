@@ -1,4 +1,5 @@
 /* Running methods: answers, inputs, state, control flow, and what a failure leaves behind. */
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -6,8 +7,10 @@
 #include "tests/interpreter/writer.h"
 
 static const char *const exported[] = {
-    "mlp",    "external", "unplanned",     "dynamic",       "numbers",     "counter", "branch",
-    "mapped", "scanned",  "convolutional", "channels_last", "transformer", "decoder"};
+    "mlp",     "external",          "unplanned",     "dynamic",
+    "numbers", "counter",           "branch",        "mapped",
+    "scanned", "convolutional",     "channels_last", "transformer",
+    "decoder", "unplanned_counter", "empty_state",   "shared"};
 
 static bool run_on(const Model *model, const TnTensor *tensor) {
     TnValue input = tn_box_tensor(tensor);
@@ -42,6 +45,39 @@ START_TEST(instances_keep_their_own_state) {
 }
 END_TEST
 
+static void expect_call(TnInstance *instance, double fill, const TnTensor *expected) {
+    TnValue input = tn_box_tensor(tn_test_full(fixture, TN_FLOAT32, TN_INTS(3), fill));
+    ASSERT_OK(tn_run(ctx, instance, &input, 1));
+    ASSERT_EQUAL(tn_instance_output(instance, 0)->tensor, expected);
+}
+
+START_TEST(methods_share_the_buffers_that_were_exported_so) {
+    for (int passes = 0; passes < 2; passes++) {
+        Model model = open_model("shared", passes);
+        const TnMethod *peeking = tn_program_method(ctx, model.program, "peek");
+        ck_assert(!passes || !tn_method_unoptimised(peeking));
+        expect_call(model.instance, 1, TENSOR(TN_FLOAT32, TN_INTS(3), 4, 6, 8));
+        TnInstance *peek = tn_instance_create_sharing(ctx, peeking, model.instance);
+        TnInstance *alone = tn_instance_create(ctx, peeking);
+        TnInstance *rescale =
+            tn_instance_create_sharing(ctx, tn_program_method(ctx, model.program, "rescale"), peek);
+        ASSERT_OK(rescale);
+        expect_call(rescale, 2, TENSOR(TN_FLOAT32, TN_INTS(1), 20));
+        expect_call(peek, 0, TENSOR(TN_FLOAT32, TN_INTS(3), 40, 60, 80));
+        expect_call(alone, 0, TENSOR(TN_FLOAT32, TN_INTS(3), 10, 20, 30));
+        tn_instance_reset(rescale);
+        expect_call(peek, 0, TENSOR(TN_FLOAT32, TN_INTS(3), 10, 20, 30));
+        ASSERT_REFUSED(tn_instance_create_sharing(
+                           ctx, tn_program_method(ctx, model.program, "inputs0"), model.instance),
+                       "does not have the shared buffers of 'forward'");
+        tn_instance_destroy(rescale);
+        tn_instance_destroy(alone);
+        tn_instance_destroy(peek);
+        close_model(&model);
+    }
+}
+END_TEST
+
 START_TEST(wrong_inputs_are_named_and_do_no_harm) {
     Model model = open_model("mlp", true);
     TnValue number = tn_box_int(1);
@@ -68,6 +104,21 @@ START_TEST(a_number_that_was_built_in_cannot_change) {
                         tn_box_bool(true)};
     ASSERT_REFUSED(tn_run(ctx, model.instance, inputs, 3), "exported for the value 4 alone");
     close_model(&model);
+}
+END_TEST
+
+START_TEST(nan_may_be_built_in_and_a_dynamic_int_returned) {
+    pte_begin();
+    int64_t limit = PTE_FLOAT(NAN);
+    int64_t size = PTE_NONE;
+    TnBytes bytes = pte_end(TN_INTS(limit, size), TN_INTS(size));
+    for (int passes = 0; passes < 2; passes++) {
+        Model model = load_model(bytes, passes);
+        ASSERT_OK(tn_run(ctx, model.instance, (TnValue[]){tn_box_float(NAN), tn_box_int(6)}, 2));
+        const TnValue *output = tn_instance_output(model.instance, 0);
+        ck_assert(output->tag == TN_TAG_INT && output->integer == 6);
+        close_model(&model);
+    }
 }
 END_TEST
 
@@ -218,7 +269,8 @@ END_TEST
 
 TN_SUITE(an_input_of_none_is_a_dynamic_int_or_is_ignored,
          exported_programs_give_pytorchs_answers_before_and_after_a_reset,
-         instances_keep_their_own_state, wrong_inputs_are_named_and_do_no_harm,
+         instances_keep_their_own_state, methods_share_the_buffers_that_were_exported_so,
+         nan_may_be_built_in_and_a_dynamic_int_returned, wrong_inputs_are_named_and_do_no_harm,
          a_number_that_was_built_in_cannot_change,
          a_number_that_is_read_may_change_and_is_converted,
          an_instances_own_tensors_can_be_its_inputs,

@@ -12,6 +12,7 @@ from executorch import exir
 import tenon
 
 DIGITS = Path("examples/digits/digits.pte")
+PROGRAMS = Path("tests/interpreter/programs")
 RECORDS = np.fromfile(DIGITS.with_name("held_out.bin"), np.uint8).reshape(-1, 65)
 LABELS, IMAGES = RECORDS[:, 0], RECORDS[:, 1:].reshape(-1, 1, 8, 8).astype(np.float32)
 
@@ -90,3 +91,43 @@ def test_state_lasts_until_a_reset_and_a_clone_has_its_own(counter_files):
 def test_bfloat16_outputs_come_as_float32(counter_files):
     _, rounded = tenon.load(*counter_files).run(np.float32([1.5, 257]), method="count")
     assert (rounded.dtype, rounded.tolist()) == (np.float32, [1.5, 256])
+
+
+@pytest.mark.parametrize("passes", [True, False])
+def test_methods_share_the_buffers_that_were_exported_so(passes):
+    model = tenon.load(PROGRAMS / "shared.pte", passes=passes)
+    zeros = np.zeros(3, np.float32)
+    model.run(zeros + 2, method="rescale")
+    model.run(zeros + 1)
+    assert model.run(zeros, method="peek")[0].tolist() == [40, 60, 80]
+    assert model.clone().run(zeros, method="peek")[0].tolist() == [10, 20, 30]
+    model.reset()
+    assert model.run(zeros, method="peek")[0].tolist() == [10, 20, 30]
+
+
+def test_limits_can_be_set():
+    with pytest.raises(tenon.KernelError, match="memory limit of 100"):
+        tenon.load(DIGITS, memory_limit=100)
+    with pytest.raises(tenon.KernelError, match="positive"):
+        tenon.load(DIGITS, step_limit=-1)
+    model = tenon.load(PROGRAMS / "mapped.pte", step_limit=1)
+    with pytest.raises(tenon.KernelError, match="step limit"):
+        model.run(torch.ones(3, 2), torch.ones(2))
+
+
+def test_weights_of_another_shape_or_dim_order_are_refused(tmp_path):
+    def write(name, kernel, layout):
+        model = torch.nn.Conv2d(2, 3, kernel).to(memory_format=layout)
+        image = torch.ones(1, 2, 4, 4).to(memory_format=layout)
+        config = exir.ExecutorchBackendConfig(external_constants=lambda _: name)
+        program = exir.to_edge(torch.export.export(model, (image,))).to_executorch(config)
+        (tmp_path / f"{name}.pte").write_bytes(program.buffer)
+        program.write_tensor_data_to_file(tmp_path)
+
+    write("wide", (2, 3), torch.contiguous_format)
+    write("tall", (3, 2), torch.contiguous_format)
+    write("last", (2, 3), torch.channels_last)
+    tenon.load(tmp_path / "last.pte", tmp_path / "last.ptd")
+    for data, cause in ("tall.ptd", r"holds float32\[3, 2, 3, 2\]"), ("last.ptd", "dim order"):
+        with pytest.raises(tenon.KernelError, match=cause):
+            tenon.load(tmp_path / "wide.pte", tmp_path / data)

@@ -1,6 +1,8 @@
 """The runtimes: the file that each needs, how it is exported, and how it is loaded and run."""
 
 import importlib
+import re
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -136,3 +138,13 @@ OURS: dict[str, Peer] = {
 }
 RIVALS: dict[str, Peer] = {"onnxruntime": OnnxRuntime(), "xnnpack": Xnnpack(), "eager": Eager()}
 PEERS = OURS | RIVALS
+
+
+def planned_mb(model: str) -> float:
+    """The size of the plain file, and of the tensors that Tenon plans for it."""
+    from tenon.library import library_path
+
+    path = OURS["tenon"].path(model)
+    command = [str(Path(library_path()).with_name("tenon")), "inspect", str(path)]
+    planned = re.findall(r"(\d+) hold tensors", subprocess.check_output(command, text=True))
+    return (path.stat().st_size + int(planned[0])) / 2**20

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from statistics import geometric_mean
 
 from .measure import Measurement
-from .peers import OURS, PEERS, RIVALS
+from .peers import OURS, PEERS, RIVALS, planned_mb
 
 
 def table(heading: list[str], rows: Iterable[list[str]]) -> str:
@@ -84,5 +84,7 @@ class Report:
         yield self.figures(self.models, "load_ms", ".0f")
         yield "### Peak MiB above an idle process"
         yield self.figures(self.models, "peak_mb", ".0f")
+        needed = ([model, f"{planned_mb(model):.0f}"] for model in self.models)
+        yield table(["model", "MiB of weights and Tenon's planned activations"], needed)
         yield "### Largest error over largest value, against PyTorch"
         yield self.figures(self.models, "error", ".0e")

@@ -95,12 +95,7 @@ static double milliseconds(int64_t nanoseconds) {
 static void print_first_elements(const TnTensor *tensor) {
     int64_t count = tn_is_complex(tensor->dtype) ? 0 : tn_numel(tensor);
     for (int64_t i = 0; i < count && i < ELEMENTS_SHOWN; i++) {
-        int64_t index[TN_MAX_RANK];
-        tn_offset_to_index(tn_sizes(tensor), i, index);
-        int64_t offset = tn_index_to_offset(tensor, (TnIntList){index, (size_t)tensor->rank});
-        TnScalar element =
-            tn_scalar_load(tensor->dtype, (const char *)tensor->data +
-                                              offset * (int64_t)tn_dtype_size(tensor->dtype));
+        TnScalar element = tn_scalar_load(tensor->dtype, tn_tensor_element(tensor, i));
         if (element.tag == TN_TAG_FLOAT)
             printf(" %g", element.real);
         else

@@ -74,3 +74,10 @@ void tn_offset_to_index(TnIntList sizes, int64_t offset, int64_t *index) {
         offset /= size;
     }
 }
+
+void *tn_tensor_element(const TnTensor *tensor, int64_t index) {
+    int64_t position[TN_MAX_RANK];
+    tn_offset_to_index(tn_sizes(tensor), index, position);
+    int64_t offset = tn_index_to_offset(tensor, (TnIntList){position, (size_t)tensor->rank});
+    return (char *)tensor->data + offset * (int64_t)tn_dtype_size(tensor->dtype);
+}

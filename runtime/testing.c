@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "runtime/arithmetic.h"
-#include "tenon/broadcast.h"
 
 enum { GUARD_SIZE = TN_ALIGNMENT, GUARD_BYTE = 0xa5, GARBAGE_BYTE = 0x7b };
 
@@ -64,13 +63,6 @@ TnTensor *tn_test_out(TnFixture *fixture, TnDtype dtype, TnIntList sizes, TnDyna
                : NULL;
 }
 
-static void *element_at(const TnTensor *tensor, int64_t number) {
-    int64_t index[TN_MAX_RANK];
-    tn_offset_to_index(tn_sizes(tensor), number, index);
-    int64_t offset = tn_index_to_offset(tensor, (TnIntList){index, (size_t)tensor->rank});
-    return (char *)tensor->data + offset * (int64_t)tn_dtype_size(tensor->dtype);
-}
-
 TnTensor *tn_test_tensor(TnFixture *fixture, TnDtype dtype, TnIntList sizes, TnFloatList values) {
     TnTensor *tensor = tn_test_out(fixture, dtype, sizes, TN_STATIC);
     if (tensor && (size_t)tn_numel(tensor) != values.count) {
@@ -79,7 +71,7 @@ TnTensor *tn_test_tensor(TnFixture *fixture, TnDtype dtype, TnIntList sizes, TnF
         return NULL;
     }
     for (size_t i = 0; tensor && i < values.count; i++)
-        tn_scalar_store(tn_float(values.items[i]), dtype, element_at(tensor, (int64_t)i));
+        tn_scalar_store(tn_float(values.items[i]), dtype, tn_tensor_element(tensor, (int64_t)i));
     return tensor;
 }
 
@@ -123,7 +115,7 @@ TnTensor *tn_test_strided(TnFixture *fixture, const TnTensor *tensor) {
 }
 
 double tn_test_element(const TnTensor *tensor, int64_t index) {
-    return tn_scalar_real(tn_scalar_load(tensor->dtype, element_at(tensor, index)));
+    return tn_scalar_real(tn_scalar_load(tensor->dtype, tn_tensor_element(tensor, index)));
 }
 
 static bool scalars_match(TnScalar actual, TnScalar expected, double rtol, double atol) {
@@ -143,8 +135,8 @@ bool tn_test_within(TnKernelContext *ctx, const TnTensor *actual, const TnTensor
     TnDtype part = tn_real_dtype(actual->dtype);
     for (int64_t i = 0, numel = tn_numel(actual); i < numel; i++) {
         for (size_t at = 0; at < tn_dtype_size(actual->dtype); at += tn_dtype_size(part)) {
-            TnScalar found = tn_scalar_load(part, (char *)element_at(actual, i) + at);
-            TnScalar wanted = tn_scalar_load(part, (char *)element_at(expected, i) + at);
+            TnScalar found = tn_scalar_load(part, (char *)tn_tensor_element(actual, i) + at);
+            TnScalar wanted = tn_scalar_load(part, (char *)tn_tensor_element(expected, i) + at);
             TN_CHECK(ctx, scalars_match(found, wanted, rtol, atol),
                      "element %" PRId64 " of %s %s: expected %.17g, found %.17g", i,
                      tn_dtype_name(actual->dtype), TN_SIZES_TEXT(actual), tn_scalar_real(wanted),

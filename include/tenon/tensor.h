@@ -72,6 +72,9 @@ TN_API bool tn_tensor_copy(TnKernelContext *ctx, TnTensor *to, const TnTensor *f
 /* Sets every element, converting as tn_scalar_store() does. */
 TN_API bool tn_tensor_fill(TnKernelContext *ctx, TnTensor *tensor, TnScalar value);
 
+/* The address of element number `index` in row-major order, whatever the strides. */
+TN_API void *tn_tensor_element(const TnTensor *tensor, int64_t index);
+
 /* Makes `tensor` stand for the number in `*scalar`, which it borrows. Returns `tensor`. */
 TN_API TnTensor *tn_number_tensor(TnTensor *tensor, const TnScalar *scalar);
 

@@ -91,13 +91,6 @@ static void give_memory(TnTensor *tensor, size_t layout) {
                        : NULL;
 }
 
-static void *element_at(const TnTensor *tensor, int64_t number) {
-    int64_t index[TN_MAX_RANK];
-    tn_offset_to_index(tn_sizes(tensor), number, index);
-    int64_t offset = tn_index_to_offset(tensor, (TnIntList){index, (size_t)tensor->rank});
-    return (char *)tensor->data + offset * (int64_t)tn_dtype_size(tensor->dtype);
-}
-
 /* A tensor with the elements of `model`, if any, repeated as need be. NULL if it cannot exist. */
 static TnTensor *make_tensor(TnDtype dtype, TnIntList sizes, const TnTensor *model, size_t layout) {
     TnTensor *tensor = allocate(sizeof *tensor);
@@ -108,8 +101,8 @@ static TnTensor *make_tensor(TnDtype dtype, TnIntList sizes, const TnTensor *mod
     give_memory(tensor, layout);
     int64_t available = model && model->data && is_small(tensor) ? tn_numel(model) : 0;
     for (int64_t i = 0, count = tn_numel(tensor); i < count && available; i++)
-        tn_scalar_store(tn_scalar_load(model->dtype, element_at(model, i % available)), dtype,
-                        element_at(tensor, i));
+        tn_scalar_store(tn_scalar_load(model->dtype, tn_tensor_element(model, i % available)),
+                        dtype, tn_tensor_element(tensor, i));
     return tensor;
 }
 
@@ -126,7 +119,7 @@ static TnTensor *change_tensor(TnTensor *old) {
     case 4:
         if (old && tn_numel(old) > 0)
             tn_scalar_store(draw_scalar(), old->dtype,
-                            element_at(old, (int64_t)below((size_t)tn_numel(old))));
+                            tn_tensor_element(old, (int64_t)below((size_t)tn_numel(old))));
         return old;
     default: break;
     }

@@ -6,6 +6,14 @@
 #include "runtime/layout.h"
 #include "tenon/registry.h"
 
+/* What is noted of a call's tensors while they are checked. */
+typedef struct Survey {
+    TnCall *call;
+    TnDtypeSet value_dtypes; /* of the tensors that follow the key */
+    size_t span_count;
+    TnSpan spans[TN_MAX_ARGS];
+} Survey;
+
 bool tn_fail_in_argument(TnKernelContext *ctx, const TnArgument *argument) {
     return tn_fail_within(ctx, "argument '%s'", argument->name);
 }
@@ -20,32 +28,76 @@ static const char *type_name(TnType type) {
     }
 }
 
-static bool check_tensor(TnKernelContext *ctx, const TnArgument *argument, const TnTensor *tensor,
-                         bool planning) {
-    TN_CHECK(ctx, tensor, "expected Tensor, found None");
+static bool accepts_tag(const TnArgument *argument, TnTag tag) {
+    static const uint16_t tags[] = {
+        [TN_TYPE_BOOL] = 1 << TN_TAG_BOOL,
+        [TN_TYPE_INT] = 1 << TN_TAG_INT,
+        [TN_TYPE_FLOAT] = 1 << TN_TAG_FLOAT,
+        [TN_TYPE_STRING] = 1 << TN_TAG_STRING,
+        [TN_TYPE_TENSOR] = 1 << TN_TAG_TENSOR,
+        [TN_TYPE_BOOL_LIST] = 1 << TN_TAG_BOOL_LIST,
+        [TN_TYPE_INT_LIST] = 1 << TN_TAG_INT_LIST,
+        [TN_TYPE_FLOAT_LIST] = 1 << TN_TAG_FLOAT_LIST,
+        [TN_TYPE_TENSOR_LIST] = 1 << TN_TAG_TENSOR_LIST,
+        [TN_TYPE_OPTIONAL_TENSOR_LIST] = 1 << TN_TAG_TENSOR_LIST,
+        [TN_TYPE_SCALAR] = 1 << TN_TAG_BOOL | 1 << TN_TAG_INT | 1 << TN_TAG_FLOAT,
+        [TN_TYPE_DTYPE] = 1 << TN_TAG_INT,
+        [TN_TYPE_MEMORY_FORMAT] = 1 << TN_TAG_INT,
+    };
+    if (tag == TN_TAG_NONE)
+        return argument->flags & TN_ARG_OPTIONAL;
+    return (unsigned)tag < TN_TAG_COUNT && tags[argument->type] >> tag & 1;
+}
+
+/* Outs come last, so each need only be compared with the tensors before it. */
+static bool is_plain(Survey *survey, const TnArgument *argument, const TnTensor *tensor) {
+    size_t bytes = tn_contiguous_bytes(tensor);
+    TN_TRY(bytes && survey->span_count < TN_COUNT(survey->spans) &&
+           !(argument->flags & TN_ARG_IN_PLACE));
+    TnSpan span = {(uintptr_t)tensor->data, (uintptr_t)tensor->data + bytes};
+    for (size_t i = 0; argument->flags & TN_ARG_OUT && i < survey->span_count; i++)
+        TN_TRY(!tn_spans_overlap(survey->spans[i], span));
+    survey->spans[survey->span_count++] = span;
+    return true;
+}
+
+static bool check_memory(TnKernelContext *ctx, TnCall *call, const TnArgument *argument,
+                         const TnTensor *tensor) {
+    call->plain = false;
     TN_TRY(tn_check_layout(ctx, tensor));
+    bool gets_data = argument->flags & TN_ARG_OUT && tensor->dynamism == TN_DYNAMIC_UNBOUND;
+    TN_CHECK(ctx, tensor->data || call->planning || gets_data || tn_numel(tensor) == 0,
+             "the tensor has elements but no data");
+    return true;
+}
+
+static bool check_tensor(TnKernelContext *ctx, Survey *survey, const TnArgument *argument,
+                         const TnTensor *tensor) {
+    TN_CHECK(ctx, tensor, "expected Tensor, found None");
+    if (!TN_TAKES_SHORTCUTS || !is_plain(survey, argument, tensor))
+        TN_TRY(check_memory(ctx, survey->call, argument, tensor));
 #ifdef TN_FLOAT32_ONLY
     if (tensor->dtype != TN_FLOAT32)
         return tn_fail(ctx, TN_UNSUPPORTED, "this build has only float32, found %s",
                        tn_dtype_name(tensor->dtype));
 #endif
-    TN_CHECK(ctx, !argument->dtypes || tn_dtype_in(tensor->dtype, argument->dtypes),
-             "expected %s, found %s", tn_dtypes_text(argument->dtypes).chars,
-             tn_dtype_name(tensor->dtype));
-    bool gets_data = argument->flags & TN_ARG_OUT && tensor->dynamism == TN_DYNAMIC_UNBOUND;
-    TN_CHECK(ctx, tensor->data || planning || gets_data || tn_numel(tensor) == 0,
-             "the tensor has elements but no data");
+    if (!argument->dtypes)
+        survey->value_dtypes |= TN_ONLY(tensor->dtype);
+    else
+        TN_CHECK(ctx, tn_dtype_in(tensor->dtype, argument->dtypes), "expected %s, found %s",
+                 tn_dtypes_text(argument->dtypes).chars, tn_dtype_name(tensor->dtype));
     return true;
 }
 
-static bool check_value(TnKernelContext *ctx, const TnArgument *argument, const TnValue *value,
-                        bool planning) {
-    if (planning && argument->flags & TN_ARG_OUT && value->tag == TN_TAG_NONE)
+static bool check_value(TnKernelContext *ctx, Survey *survey, const TnArgument *argument,
+                        const TnValue *value) {
+    if (value->tag == TN_TAG_TENSOR && argument->type == TN_TYPE_TENSOR)
+        return check_tensor(ctx, survey, argument, value->tensor);
+    if (value->tag == TN_TAG_NONE && argument->flags & TN_ARG_OUT && survey->call->planning)
         return true;
-    TN_CHECK(ctx,
-             (unsigned)value->tag < TN_TAG_COUNT && tn_accepted_tags(argument) >> value->tag & 1,
-             "expected %s%s, found %s", type_name(argument->type),
-             argument->flags & TN_ARG_OPTIONAL ? " or None" : "", tn_tag_name(value->tag));
+    TN_CHECK(ctx, accepts_tag(argument, value->tag), "expected %s%s, found %s",
+             type_name(argument->type), argument->flags & TN_ARG_OPTIONAL ? " or None" : "",
+             tn_tag_name(value->tag));
     if (value->tag == TN_TAG_INT && argument->type == TN_TYPE_DTYPE)
         TN_CHECK(ctx,
                  (uint64_t)value->integer < TN_DTYPE_LIMIT && TN_EVERY_DTYPE >> value->integer & 1,
@@ -53,22 +105,21 @@ static bool check_value(TnKernelContext *ctx, const TnArgument *argument, const 
     if (value->tag == TN_TAG_INT && argument->type == TN_TYPE_MEMORY_FORMAT)
         TN_CHECK(ctx, (uint64_t)value->integer <= TN_CHANNELS_LAST_3D,
                  "%" PRId64 " is not a MemoryFormat", value->integer);
-
-    TnTensorList tensors = tn_tensors_in(value);
-    for (size_t i = 0; i < tensors.count; i++)
-        if (tensors.items[i] || argument->type != TN_TYPE_OPTIONAL_TENSOR_LIST)
-            TN_TRY(check_tensor(ctx, argument, tensors.items[i], planning));
+    for (size_t i = 0; value->tag == TN_TAG_TENSOR_LIST && i < value->tensors.count; i++)
+        if (value->tensors.items[i] || argument->type != TN_TYPE_OPTIONAL_TENSOR_LIST)
+            TN_TRY(check_tensor(ctx, survey, argument, value->tensors.items[i]));
     return true;
 }
 
-static bool check_arguments(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args,
-                            size_t count, bool planning) {
+static bool check_arguments(TnKernelContext *ctx, Survey *survey, size_t count) {
+    const TnSchema *schema = survey->call->kernel->schema;
+    const TnValue *args = survey->call->args;
     TN_CHECK(ctx, count >= schema->arg_count, "expected %d arguments, found %zu: '%s' is missing",
              schema->arg_count, count, schema->args[count].name);
     TN_CHECK(ctx, count == schema->arg_count, "expected %d arguments, found %zu: the schema is %s",
              schema->arg_count, count, schema->text);
     for (size_t i = 0; i < count; i++)
-        if (!check_value(ctx, &schema->args[i], &args[i], planning))
+        if (!check_value(ctx, survey, &schema->args[i], &args[i]))
             return tn_fail_in_argument(ctx, &schema->args[i]);
     return true;
 }
@@ -83,44 +134,45 @@ TnDtype tn_key_dtype(const TnSchema *schema, const TnValue *args) {
     return TN_NO_DTYPE;
 }
 
-/* The first value tensor whose dtype is not the key's, and the argument that holds it. */
-static const TnTensor *find_mixed(const TnSchema *schema, const TnValue *args, TnDtype key,
-                                  const TnArgument **holder) {
-    for (int i = 0; i < schema->arg_count; i++) {
-        TnTensorList tensors = tn_tensors_in(&args[i]);
-        *holder = &schema->args[i];
-        for (size_t item = 0; item < tensors.count && !(*holder)->dtypes; item++)
-            if (tensors.items[item] && tensors.items[item]->dtype != key)
-                return tensors.items[item];
+/* Blames the key if no kernel has its dtype, and otherwise the first value tensor of another. */
+static bool fail_without_kernel(TnKernelContext *ctx, const TnCall *call, TnDtype key) {
+    const TnSchema *schema = call->kernel->schema;
+    const TnArgument *key_argument = &schema->args[schema->key];
+    TnDtypeSet served = tn_kernel_dtypes(call->kernel);
+    for (int i = 0; i < schema->arg_count && tn_dtype_in(key, served); i++) {
+        TnTensorList tensors = tn_tensors_in(&call->args[i]);
+        for (size_t item = 0; item < tensors.count && !schema->args[i].dtypes; item++) {
+            const TnTensor *tensor = tensors.items[item];
+            if (!tensor || tensor->dtype == key)
+                continue;
+            tn_fail(ctx, TN_INVALID_ARGUMENT, "expected dtype %s like '%s', found %s",
+                    tn_dtype_name(key), key_argument->name, tn_dtype_name(tensor->dtype));
+            return tn_fail_in_argument(ctx, &schema->args[i]);
+        }
     }
-    return NULL;
+    tn_fail(ctx, TN_NOT_FOUND, "expected dtype %s, found %s", tn_dtypes_text(served).chars,
+            tn_dtype_name(key));
+    return tn_fail_in_argument(ctx, key_argument);
 }
 
-const TnKernel *tn_check_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
-                              size_t count, bool planning) {
-    const TnSchema *schema = kernel->schema;
-    if (!check_arguments(ctx, schema, args, count, planning))
-        return NULL;
-    TnDtype key = tn_key_dtype(schema, args);
+bool tn_check_call(TnKernelContext *ctx, TnCall *call, size_t count) {
+    Survey survey; /* not initialised whole, as its spans are large */
+    survey.call = call;
+    survey.value_dtypes = survey.span_count = 0;
+    call->plain = TN_TAKES_SHORTCUTS;
+    TN_TRY(check_arguments(ctx, &survey, count));
+    TnDtype key = tn_key_dtype(call->kernel->schema, call->args);
     if (key == TN_NO_DTYPE)
-        return kernel;
-
-    const TnArgument *holder = NULL, *key_argument = &schema->args[schema->key];
-    const TnTensor *mixed = find_mixed(schema, args, key, &holder);
-    for (const TnKernel *candidate = kernel; candidate; candidate = candidate->next)
-        if (tn_dtype_in(key, candidate->dtypes) && (!mixed || candidate->flags & TN_KERNEL_MIXED))
-            return candidate;
-
-    if (mixed && tn_dtype_in(key, tn_kernel_dtypes(kernel))) {
-        tn_fail(ctx, TN_INVALID_ARGUMENT, "expected dtype %s like '%s', found %s",
-                tn_dtype_name(key), key_argument->name, tn_dtype_name(mixed->dtype));
-        tn_fail_in_argument(ctx, holder);
-    } else {
-        tn_fail(ctx, TN_NOT_FOUND, "expected dtype %s, found %s",
-                tn_dtypes_text(tn_kernel_dtypes(kernel)).chars, tn_dtype_name(key));
-        tn_fail_in_argument(ctx, key_argument);
-    }
-    return NULL;
+        return true;
+    bool mixed = survey.value_dtypes & ~TN_ONLY(key);
+    const TnKernel *kernel = call->kernel;
+    while (kernel &&
+           !(kernel->dtypes & TN_ONLY(key) && (!mixed || kernel->flags & TN_KERNEL_MIXED)))
+        kernel = kernel->next;
+    if (!kernel)
+        return fail_without_kernel(ctx, call, key);
+    call->kernel = kernel;
+    return true;
 }
 
 TnDtypeSet tn_kernel_dtypes(const TnKernel *kernel) {

@@ -15,32 +15,24 @@ static inline bool tn_is_written(const TnArgument *argument) {
     return argument->flags & (TN_ARG_OUT | TN_ARG_IN_PLACE);
 }
 
-/* The tags that an argument accepts, one bit each. */
-static inline unsigned tn_accepted_tags(const TnArgument *argument) {
-    static const uint16_t tags[] = {
-        [TN_TYPE_BOOL] = 1 << TN_TAG_BOOL,
-        [TN_TYPE_INT] = 1 << TN_TAG_INT,
-        [TN_TYPE_FLOAT] = 1 << TN_TAG_FLOAT,
-        [TN_TYPE_STRING] = 1 << TN_TAG_STRING,
-        [TN_TYPE_TENSOR] = 1 << TN_TAG_TENSOR,
-        [TN_TYPE_BOOL_LIST] = 1 << TN_TAG_BOOL_LIST,
-        [TN_TYPE_INT_LIST] = 1 << TN_TAG_INT_LIST,
-        [TN_TYPE_FLOAT_LIST] = 1 << TN_TAG_FLOAT_LIST,
-        [TN_TYPE_TENSOR_LIST] = 1 << TN_TAG_TENSOR_LIST,
-        [TN_TYPE_OPTIONAL_TENSOR_LIST] = 1 << TN_TAG_TENSOR_LIST,
-        [TN_TYPE_SCALAR] = 1 << TN_TAG_BOOL | 1 << TN_TAG_INT | 1 << TN_TAG_FLOAT,
-        [TN_TYPE_DTYPE] = 1 << TN_TAG_INT,
-        [TN_TYPE_MEMORY_FORMAT] = 1 << TN_TAG_INT,
-    };
-    return tags[argument->type] | (argument->flags & TN_ARG_OPTIONAL ? 1U << TN_TAG_NONE : 0);
-}
+/* Small builds take every step of every call. */
+#if defined(__OPTIMIZE_SIZE__) || defined(TN_FLOAT32_ONLY)
+enum { TN_TAKES_SHORTCUTS = false };
+#else
+enum { TN_TAKES_SHORTCUTS = true };
+#endif
 
-/*
- * Checks every argument, then gives the first kernel from `kernel` on that takes their dtypes, or
- * NULL on failure. When `planning`, outs may be None and tensors need no data.
- */
-const TnKernel *tn_check_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
-                              size_t count, bool planning);
+/* A call on its way to the kernel, and what the steps so far have found. */
+typedef struct TnCall {
+    const TnKernel *kernel;
+    const TnValue *args;
+    bool planning;    /* outs may be None, and tensors need no data */
+    bool plain;       /* every tensor is contiguous and the outs lie apart: nothing needs staging */
+    TnIntList common; /* the sizes to stretch the inputs to, if `items` is not NULL */
+} TnCall;
+
+/* Checks every argument, and moves `kernel` on to the first that takes their dtypes. */
+bool tn_check_call(TnKernelContext *ctx, TnCall *call, size_t count);
 
 /* Says which argument the current failure is about. Returns false. */
 bool tn_fail_in_argument(TnKernelContext *ctx, const TnArgument *argument) __attribute__((cold));

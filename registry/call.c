@@ -3,26 +3,30 @@
 
 #include "registry/arguments.h"
 #include "registry/outs.h"
-#include "registry/shortcuts.h"
 #include "registry/staging.h"
+#include "registry/uniform.h"
 
-#if defined(__OPTIMIZE_SIZE__) || defined(TN_FLOAT32_ONLY)
-enum { TAKES_SHORTCUTS = false };
-#else
-enum { TAKES_SHORTCUTS = true };
-#endif
+static inline bool can_call(TnKernelContext *ctx, const TnKernel *kernel) {
+    TN_TRY(tn_ok(ctx));
+    TN_CHECK(ctx, kernel, "there is no kernel to call");
+    return true;
+}
 
-/* Takes every step before the kernel. Gives the kernel to run, or NULL on failure. */
-static const TnKernel *prepare(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
-                               size_t count, bool *stages) {
-    const TnSchema *schema = kernel->schema;
-    kernel = tn_check_call(ctx, kernel, args, count, schema->flags & TN_OP_PRIMITIVE);
-    if (!kernel || schema->flags & TN_OP_PRIMITIVE)
-        return kernel;
-    if ((schema->shape && !tn_fit_outs(ctx, schema, args)) || !tn_check_written(ctx, schema, args))
-        return NULL;
-    *stages = tn_plan_staging(kernel, args, &(TnPlan){0});
-    return kernel;
+/* Takes every step before the kernel. Afterwards a call that is not plain must be staged. */
+static inline bool prepare(TnKernelContext *ctx, TnCall *call, size_t count) {
+    const TnSchema *schema = call->kernel->schema;
+    bool primitive = schema->flags & TN_OP_PRIMITIVE;
+    call->planning = primitive;
+    TN_TRY(tn_check_call(ctx, call, count));
+    if (primitive)
+        call->plain = true;
+    else if (schema->shape)
+        TN_TRY(tn_fit_outs(ctx, call));
+    if (!call->plain) {
+        TN_TRY(tn_check_written(ctx, call));
+        call->plain = !tn_plan_staging(call, &(TnPlan){0});
+    }
+    return true;
 }
 
 /* Ends a call whose scratch began at `mark`. */
@@ -49,23 +53,19 @@ bool tn_call_prepared(TnKernelContext *ctx, const TnKernel *prepared, const TnVa
 __attribute__((noinline)) static bool call_in_steps(TnKernelContext *ctx, const TnKernel *kernel,
                                                     const TnValue *args, size_t count,
                                                     TnValue *result) {
-    if (TAKES_SHORTCUTS && is_plain_call(ctx, kernel, args, count))
-        return run(ctx, kernel, args, result);
     size_t mark = ctx->scratch.used;
-    bool stages = false;
-    const TnKernel *chosen = tn_ok(ctx) ? prepare(ctx, kernel, args, count, &stages) : NULL;
-    if (!chosen)
-        return finish(ctx, kernel, mark, false);
-    if (stages)
-        return finish(ctx, chosen, mark, tn_run_staged(ctx, chosen, args, result));
-    return tn_call_prepared(ctx, chosen, args, result);
+    TnCall call = {kernel, args};
+    TnValue unwanted;
+    result = result ? result : &unwanted;
+    bool succeeded = prepare(ctx, &call, count) && (call.plain ? call.kernel->run(ctx, args, result)
+                                                               : tn_run_staged(ctx, &call, result));
+    return finish(ctx, call.kernel, mark, succeeded);
 }
 
 bool tn_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,
              TnValue *result) {
-    TN_TRY(tn_ok(ctx));
-    TN_CHECK(ctx, kernel, "there is no kernel to call");
-    if (TAKES_SHORTCUTS && is_uniform_call(kernel, args, count))
+    TN_TRY(can_call(ctx, kernel));
+    if (TN_TAKES_SHORTCUTS && is_uniform_call(kernel, args, count))
         return run(ctx, kernel, args, result);
     return call_in_steps(ctx, kernel, args, count, result);
 }
@@ -73,49 +73,53 @@ bool tn_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, 
 bool tn_prepare(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,
                 const TnKernel **prepared) {
     *prepared = NULL;
-    TN_TRY(tn_ok(ctx));
+    TN_TRY(can_call(ctx, kernel));
     const TnSchema *schema = kernel->schema;
     bool resizes_each_call = schema->flags & TN_OP_DATA_DEPENDENT ||
                              (!schema->shape && !(schema->flags & TN_OP_PRIMITIVE));
     if (resizes_each_call)
         return tn_select_kernel(ctx, kernel, args, count) != NULL;
     size_t mark = ctx->scratch.used;
-    bool stages = false;
-    const TnKernel *chosen = prepare(ctx, kernel, args, count, &stages);
-    if (!chosen)
+    TnCall call = {kernel, args};
+    if (!prepare(ctx, &call, count))
         return finish(ctx, kernel, mark, false);
-    *prepared = stages ? NULL : chosen;
+    *prepared = call.plain ? call.kernel : NULL;
     return true;
 }
 
 const TnKernel *tn_select_kernel(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
                                  size_t count) {
-    if (!tn_ok(ctx))
+    if (!can_call(ctx, kernel))
         return NULL;
-    const TnKernel *chosen = tn_check_call(ctx, kernel, args, count, true);
-    if (!chosen)
-        tn_fail_within(ctx, "%s", kernel->schema->name);
-    return chosen;
+    TnCall call = {kernel, args, .planning = true};
+    if (tn_check_call(ctx, &call, count))
+        return call.kernel;
+    tn_fail_within(ctx, "%s", kernel->schema->name);
+    return NULL;
 }
 
-static bool infer(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,
-                  TnPlan *plan) {
-    const TnSchema *schema = kernel->schema;
-    if (!schema->shape)
-        return tn_fail(ctx, TN_UNSUPPORTED, "the operator has no shape function");
-    TN_TRY(kernel = tn_check_call(ctx, kernel, args, count, true));
-    for (size_t i = 0; schema->flags & TN_OP_DATA_DEPENDENT && i < count - schema->out_count; i++) {
-        TnTensorList inputs = tn_tensors_in(&args[i]);
-        for (size_t item = 0; item < inputs.count; item++)
-            TN_CHECK(ctx,
-                     !inputs.items[item] || inputs.items[item]->data ||
-                         !tn_numel(inputs.items[item]),
+static bool check_inputs_have_data(TnKernelContext *ctx, const TnCall *call) {
+    const TnSchema *schema = call->kernel->schema;
+    for (int i = 0; i < schema->arg_count - schema->out_count; i++) {
+        TnTensorList inputs = tn_tensors_in(&call->args[i]);
+        for (size_t item = 0; item < inputs.count; item++) {
+            const TnTensor *input = inputs.items[item];
+            TN_CHECK(ctx, !input || input->data || tn_numel(input) == 0,
                      "the shape depends on data, but '%s' has none", schema->args[i].name);
+        }
     }
+    return true;
+}
+
+static bool infer(TnKernelContext *ctx, TnCall *call, size_t count, TnPlan *plan) {
+    if (!plan->schema->shape)
+        return tn_fail(ctx, TN_UNSUPPORTED, "the operator has no shape function");
+    TN_TRY(tn_check_call(ctx, call, count));
+    TN_TRY(!(plan->schema->flags & TN_OP_DATA_DEPENDENT) || check_inputs_have_data(ctx, call));
     if (plan->count > plan->capacity)
         return true;
-    TN_TRY(tn_plan_outs(ctx, schema, args, plan));
-    tn_plan_staging(kernel, args, plan);
+    TN_TRY(tn_plan_outs(ctx, call, plan));
+    tn_plan_staging(call, plan);
     if (tn_fitting_scratch(plan->count) > plan->scratch)
         plan->scratch = tn_fitting_scratch(plan->count);
     return true;
@@ -123,9 +127,10 @@ static bool infer(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *a
 
 bool tn_infer(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,
               TnPlan *plan) {
-    TN_TRY(tn_ok(ctx));
+    TN_TRY(can_call(ctx, kernel));
     plan->schema = kernel->schema;
     plan->count = kernel->schema->out_count;
     plan->scratch = 0;
-    return infer(ctx, kernel, args, count, plan) || tn_fail_within(ctx, "%s", kernel->schema->name);
+    TnCall call = {kernel, args, .planning = true};
+    return infer(ctx, &call, count, plan) || tn_fail_within(ctx, "%s", kernel->schema->name);
 }

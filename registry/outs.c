@@ -1,15 +1,32 @@
 /* Running an operator's shape function, and fitting the outs to its answer. */
 #include "registry/outs.h"
 
-#include "registry/arguments.h"
 #include "runtime/arithmetic.h"
 #include "runtime/layout.h"
 
-bool tn_plan_outs(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args, TnPlan *plan) {
-    TN_TRY(schema->shape(ctx, args, plan) && tn_ok(ctx));
-    for (size_t i = 0; i < plan->count && plan->count <= plan->capacity; i++)
-        if (!tn_check_shape(ctx, plan->outs[i].dtype, tn_shape_sizes(&plan->outs[i].shape)))
-            return tn_fail_within(ctx, "the result");
+static bool describe_outs(TnKernelContext *ctx, const TnCall *call, TnPlan *plan) {
+    return plan->schema->shape(ctx, call->args, plan) && tn_ok(ctx);
+}
+
+static bool check_result(TnKernelContext *ctx, const TnOutSpec *spec) {
+    return tn_check_shape(ctx, spec->dtype, tn_shape_sizes(&spec->shape)) ||
+           tn_fail_within(ctx, "the result");
+}
+
+static void note_broadcast(TnCall *call, const TnOutSpec *spec, TnIntList sizes) {
+    if (spec->broadcasts && !(call->kernel->flags & TN_KERNEL_STRIDED)) {
+        call->common = sizes;
+        call->plain = false;
+    }
+}
+
+bool tn_plan_outs(TnKernelContext *ctx, TnCall *call, TnPlan *plan) {
+    TN_TRY(describe_outs(ctx, call, plan));
+    if (plan->count == 0 || plan->count > plan->capacity)
+        return true;
+    for (size_t i = 0; i < plan->count; i++)
+        TN_TRY(check_result(ctx, &plan->outs[i]));
+    note_broadcast(call, plan->outs, tn_shape_sizes(&plan->outs->shape));
     return true;
 }
 
@@ -19,11 +36,12 @@ size_t tn_fitting_scratch(size_t out_count) {
 }
 
 /* Resizing would pull the shape, or the memory, from under an input. */
-static bool is_held_by_input(const TnSchema *schema, const TnValue *args, const TnTensor *out) {
+static bool is_held_by_input(const TnCall *call, const TnTensor *out) {
+    const TnSchema *schema = call->kernel->schema;
     TnSpan owned = {(uintptr_t)out->data, (uintptr_t)out->data + out->capacity};
     bool may_move = out->dynamism == TN_DYNAMIC_UNBOUND && out->allocator;
     for (int i = 0; i < schema->arg_count - schema->out_count; i++) {
-        TnTensorList inputs = tn_tensors_in(&args[i]);
+        TnTensorList inputs = tn_tensors_in(&call->args[i]);
         for (size_t item = 0; item < inputs.count; item++) {
             const TnTensor *input = inputs.items[item];
             if (input == out || (input && may_move && tn_spans_overlap(owned, tn_span(input))))
@@ -33,43 +51,56 @@ static bool is_held_by_input(const TnSchema *schema, const TnValue *args, const 
     return false;
 }
 
-static bool fit_out(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args,
-                    TnTensor *out, const TnOutSpec *spec) {
-    TnIntList sizes = tn_shape_sizes(&spec->shape);
-    TN_CHECK(ctx, tn_dtype_in(out->dtype, spec->accepts), "a %s result needs dtype %s, found %s",
-             tn_dtype_name(spec->dtype), tn_dtypes_text(spec->accepts).chars,
-             tn_dtype_name(out->dtype));
-    TN_CHECK(ctx, tn_has_sizes(out, sizes) || !is_held_by_input(schema, args, out),
+static bool resize_out(TnKernelContext *ctx, TnCall *call, TnTensor *out, TnIntList sizes) {
+    call->plain = false;
+    TN_CHECK(ctx, tn_has_sizes(out, sizes) || !is_held_by_input(call, out),
              "expected shape %s, found %s, which cannot change as it is also an input",
              tn_ints_text(sizes).chars, TN_SIZES_TEXT(out));
     return tn_tensor_resize(ctx, out, sizes);
 }
 
-static bool fit_to_plan(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args,
-                        const TnOutSpec *spec) {
+static bool check_dtype(TnKernelContext *ctx, const TnTensor *out, const TnOutSpec *spec) {
+    TN_CHECK(ctx, tn_dtype_in(out->dtype, spec->accepts), "a %s result needs dtype %s, found %s",
+             tn_dtype_name(spec->dtype), tn_dtypes_text(spec->accepts).chars,
+             tn_dtype_name(out->dtype));
+    return true;
+}
+
+static bool fit_to_plan(TnKernelContext *ctx, TnCall *call, const TnPlan *plan) {
+    const TnSchema *schema = plan->schema;
+    const TnOutSpec *spec = plan->outs;
     for (int i = schema->arg_count - schema->out_count; i < schema->arg_count; i++) {
-        TnTensorList outs = tn_tensors_in(&args[i]);
-        for (size_t item = 0; item < outs.count; item++)
-            if (!fit_out(ctx, schema, args, outs.items[item], spec++))
+        TnTensorList outs = tn_tensors_in(&call->args[i]);
+        for (size_t item = 0; item < outs.count; item++, spec++) {
+            TnTensor *out = outs.items[item];
+            TnIntList sizes = tn_shape_sizes(&spec->shape);
+            bool fits = out->data && tn_has_sizes(out, sizes);
+            TN_TRY(fits || check_result(ctx, spec));
+            if (!check_dtype(ctx, out, spec) || !(fits || resize_out(ctx, call, out, sizes)))
                 return tn_fail_in_argument(ctx, &schema->args[i]);
+            if (spec == plan->outs)
+                note_broadcast(call, spec, tn_sizes(out));
+        }
     }
     return true;
 }
 
-bool tn_fit_outs(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args) {
-    size_t given = 0, mark = ctx->scratch.used;
-    for (int i = schema->arg_count - schema->out_count; i < schema->arg_count; i++)
-        given += tn_tensors_in(&args[i]).count;
+bool tn_fit_outs(TnKernelContext *ctx, TnCall *call) {
+    const TnSchema *schema = call->kernel->schema;
     TnOutSpec few[TN_MAX_OUTS];
     TnPlan plan = {schema, few, TN_MAX_OUTS, .count = schema->out_count};
-    TN_TRY(tn_plan_outs(ctx, schema, args, &plan));
+    TN_TRY(describe_outs(ctx, call, &plan));
+    size_t given = 0, mark = ctx->scratch.used;
+    for (int i = schema->arg_count - schema->out_count; i < schema->arg_count; i++)
+        given += tn_tensors_in(&call->args[i]).count;
     TN_CHECK(ctx, plan.count == given, "expected %zu outs, found %zu", plan.count, given);
     if (given > TN_MAX_OUTS) {
         plan.outs = tn_scratch(ctx, tn_fitting_scratch(given));
         plan.capacity = given;
-        TN_TRY(plan.outs && tn_plan_outs(ctx, schema, args, &plan));
+        TN_TRY(plan.outs && describe_outs(ctx, call, &plan));
     }
-    TN_TRY(fit_to_plan(ctx, schema, args, plan.outs));
-    tn_scratch_rewind(ctx, mark);
+    TN_TRY(fit_to_plan(ctx, call, &plan));
+    if (plan.outs != few)
+        tn_scratch_rewind(ctx, mark);
     return true;
 }

@@ -2,15 +2,15 @@
 #ifndef TENON_REGISTRY_OUTS_H
 #define TENON_REGISTRY_OUTS_H
 
-#include "tenon/call.h"
+#include "registry/arguments.h"
 
-/* Fills `plan`, whose outs and capacity are set. Fails on an out that could not exist. */
-bool tn_plan_outs(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args, TnPlan *plan);
+/* Fills `plan`, whose outs and capacity are set, and leaves the call pointing into them. */
+bool tn_plan_outs(TnKernelContext *ctx, TnCall *call, TnPlan *plan);
 
 /* The scratch that tn_fit_outs() takes, and gives back before the kernel runs. */
 size_t tn_fitting_scratch(size_t out_count);
 
 /* Checks the outs' dtypes and resizes them. */
-bool tn_fit_outs(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args);
+bool tn_fit_outs(TnKernelContext *ctx, TnCall *call);
 
 #endif

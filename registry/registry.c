@@ -1,11 +1,10 @@
 /* The table of operators by name, each with its kernels by dtype in order of precedence. */
 #include "tenon/registry.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "registry/suggestions.h"
 #include "runtime/memory.h"
-#include "runtime/spelling.h"
 
 /* Eight bytes at a time: uthash's own functions would be most of the cost of a lookup. */
 static unsigned hash_name(const char *name, size_t length) {
@@ -52,8 +51,6 @@ struct TnRegistry {
     Batch *batches;
 };
 
-enum { SUGGESTIONS = 3 };
-
 static void *allocate(TnKernelContext *ctx, const TnRegistry *registry, size_t size) {
     return tn_allocate_from(ctx, registry->allocator, size, _Alignof(max_align_t));
 }
@@ -92,44 +89,6 @@ void tn_registry_destroy(TnRegistry *registry) {
     tn_release(registry->allocator, registry);
 }
 
-/* Names that differ only in a namespace or an overload that was left out are the nearest. */
-static size_t name_distance(const char *asked, const char *known) {
-    const char *namespace_end = strstr(known, "::");
-    if (namespace_end && !strstr(asked, "::"))
-        known = namespace_end + 2;
-    size_t stem = strcspn(asked, ".");
-    if (strncmp(asked, known, stem) == 0 && (known[stem] == '.' || known[stem] == '\0'))
-        return strcmp(asked, known) != 0 && strcmp(known + stem, ".out") != 0;
-    return tn_edit_distance(asked, known) + 1;
-}
-
-static bool fail_unknown_name(TnKernelContext *ctx, const TnRegistry *registry, const char *name) {
-    struct {
-        size_t distance;
-        const char *name;
-    } nearest[SUGGESTIONS + 1];
-    int count = 0;
-    for (const Operator *op = registry->operators; op; op = op->hh.next) {
-        const char *known = op->kernels->schema->name;
-        size_t distance = name_distance(name, known);
-        if (distance > 2 + strlen(known) / 4)
-            continue;
-        int place = count;
-        for (; place > 0 && nearest[place - 1].distance > distance; place--)
-            nearest[place] = nearest[place - 1];
-        nearest[place].distance = distance;
-        nearest[place].name = known;
-        count += count < SUGGESTIONS;
-    }
-    char offer[TN_MESSAGE_SIZE / 2] = "";
-    for (int i = 0; i < count; i++) {
-        size_t length = strlen(offer);
-        snprintf(offer + length, sizeof offer - length, "%s%s%s", i ? " or " : "; did you mean ",
-                 nearest[i].name, i == count - 1 ? "?" : "");
-    }
-    return tn_fail(ctx, TN_NOT_FOUND, "no operator is named '%.200s'%s", name, offer);
-}
-
 static bool same_signature(const TnSchema *a, const TnSchema *b) {
     bool same = a->arg_count == b->arg_count && a->result == b->result;
     for (int i = 0; same && i < a->arg_count; i++)
@@ -140,7 +99,7 @@ static bool same_signature(const TnSchema *a, const TnSchema *b) {
 static bool add_operator(TnKernelContext *ctx, TnRegistry *registry, TnKernel *kernel) {
     const char *name = kernel->schema->name;
     if (kernel->flags & TN_KERNEL_OVERRIDE) {
-        fail_unknown_name(ctx, registry, name);
+        tn_fail_unknown_name(ctx, registry, name);
         return tn_fail_within(ctx, "%s in %s has nothing to override", kernel->name,
                               kernel->source);
     }
@@ -239,7 +198,7 @@ const TnKernel *tn_registry_resolve(TnKernelContext *ctx, const TnRegistry *regi
         tn_fail(ctx, TN_NOT_FOUND, "%s has no kernel for %s, only for %s", name,
                 tn_dtype_name(dtype), tn_dtypes_text(tn_kernel_dtypes(first)).chars);
     else
-        fail_unknown_name(ctx, registry, name);
+        tn_fail_unknown_name(ctx, registry, name);
     return NULL;
 }
 

@@ -1,11 +1,14 @@
 /* Giving a kernel only the layouts that it declared. */
 #include "registry/staging.h"
 
-#include "registry/arguments.h"
+#include "runtime/arithmetic.h"
 #include "runtime/layout.h"
 #include "runtime/walk.h"
+#include "tenon/broadcast.h"
 
-bool tn_check_written(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args) {
+bool tn_check_written(TnKernelContext *ctx, const TnCall *call) {
+    const TnSchema *schema = call->kernel->schema;
+    const TnValue *args = call->args;
     for (int i = 0; i < schema->arg_count; i++) {
         const TnArgument *argument = &schema->args[i];
         if (!tn_is_written(argument))
@@ -39,33 +42,46 @@ static bool would_clobber_input(const TnKernel *kernel, const TnValue *args,
     return false;
 }
 
-static bool needs_staging(const TnKernel *kernel, const TnValue *args, int index,
-                          const TnTensor *tensor) {
+/* The sizes that the kernel is to see. */
+static TnIntList staged_sizes(const TnCall *call, int index, const TnTensor *tensor) {
+    bool stretches = call->common.items && !tn_is_written(&call->kernel->schema->args[index]) &&
+                     tn_broadcastable_to(tn_sizes(tensor), call->common);
+    return stretches ? call->common : tn_sizes(tensor);
+}
+
+static bool needs_staging(const TnCall *call, int index, const TnTensor *tensor) {
+    const TnKernel *kernel = call->kernel;
     if (!tensor)
         return false;
-    if (!(kernel->flags & TN_KERNEL_STRIDED) && !tn_is_contiguous(tensor))
+    if (!(kernel->flags & TN_KERNEL_STRIDED) &&
+        !(tn_is_contiguous(tensor) && tn_has_sizes(tensor, staged_sizes(call, index, tensor))))
         return true;
-    return tn_is_written(&kernel->schema->args[index]) && would_clobber_input(kernel, args, tensor);
+    return tn_is_written(&kernel->schema->args[index]) &&
+           would_clobber_input(kernel, call->args, tensor);
 }
 
-/* A kernel that resizes its own outs must find as much room in their stand-ins. */
-static size_t staged_capacity(const TnSchema *schema, int index, const TnTensor *tensor) {
+static size_t staged_capacity(const TnCall *call, int index, const TnTensor *tensor) {
+    TnIntList sizes = staged_sizes(call, index, tensor);
+    size_t bytes = tn_dtype_size(tensor->dtype);
+    for (size_t dim = 0; dim < sizes.count; dim++)
+        bytes = tn_saturating_bytes(sizes.items[dim], bytes);
+    /* A kernel that resizes its own outs must find as much room in their stand-ins. */
+    const TnSchema *schema = call->kernel->schema;
     bool may_resize = !schema->shape && tn_is_written(&schema->args[index]) &&
                       tensor->dynamism == TN_DYNAMIC_BOUND;
-    return may_resize && tensor->capacity > tn_nbytes(tensor) ? tensor->capacity
-                                                              : tn_nbytes(tensor);
+    return may_resize && tensor->capacity > bytes ? tensor->capacity : bytes;
 }
 
-bool tn_plan_staging(const TnKernel *kernel, const TnValue *args, TnPlan *plan) {
+bool tn_plan_staging(const TnCall *call, TnPlan *plan) {
     bool any = false;
-    for (int i = 0; i < kernel->schema->arg_count; i++) {
-        TnTensorList tensors = tn_tensors_in(&args[i]);
+    for (int i = 0; i < call->kernel->schema->arg_count; i++) {
+        TnTensorList tensors = tn_tensors_in(&call->args[i]);
         bool staged = false;
         for (size_t item = 0; item < tensors.count; item++) {
-            if (!needs_staging(kernel, args, i, tensors.items[item]))
+            if (!needs_staging(call, i, tensors.items[item]))
                 continue;
             tn_plan_scratch(plan, 1, sizeof(TnTensor));
-            tn_plan_scratch(plan, 1, staged_capacity(kernel->schema, i, tensors.items[item]));
+            tn_plan_scratch(plan, 1, staged_capacity(call, i, tensors.items[item]));
             staged = true;
         }
         if (staged)
@@ -75,37 +91,37 @@ bool tn_plan_staging(const TnKernel *kernel, const TnValue *args, TnPlan *plan) 
     return any;
 }
 
-static TnTensor *make_stand_in(TnKernelContext *ctx, const TnSchema *schema, int index,
+static TnTensor *make_stand_in(TnKernelContext *ctx, const TnCall *call, int index,
                                const TnTensor *tensor) {
-    size_t capacity = staged_capacity(schema, index, tensor);
+    size_t capacity = staged_capacity(call, index, tensor);
     TnTensor *stand_in = tn_scratch(ctx, sizeof *stand_in);
     void *data = tn_scratch(ctx, capacity);
-    if (!data || !tn_tensor_wrap(ctx, stand_in, tensor->dtype, tn_sizes(tensor), data))
+    if (!data ||
+        !tn_tensor_wrap(ctx, stand_in, tensor->dtype, staged_sizes(call, index, tensor), data))
         return NULL;
     stand_in->capacity = capacity;
     stand_in->dynamism = tensor->dynamism;
-    if (!(schema->args[index].flags & TN_ARG_OUT))
+    if (!(call->kernel->schema->args[index].flags & TN_ARG_OUT))
         tn_copy(ctx, stand_in, tensor);
     return stand_in;
 }
 
-static bool stage_argument(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
-                           int index, TnValue *staged) {
-    TnTensorList tensors = tn_tensors_in(&args[index]);
+static bool stage_argument(TnKernelContext *ctx, const TnCall *call, int index, TnValue *staged) {
+    TnTensorList tensors = tn_tensors_in(&call->args[index]);
     TnTensor **items = NULL;
-    *staged = args[index];
+    *staged = call->args[index];
     for (size_t item = 0; item < tensors.count; item++) {
-        if (!needs_staging(kernel, args, index, tensors.items[item]))
+        if (!needs_staging(call, index, tensors.items[item]))
             continue;
         if (!items) {
             TN_TRY(items = tn_scratch(ctx, tensors.count * sizeof(TnTensor *)));
             for (size_t i = 0; i < tensors.count; i++)
                 items[i] = tensors.items[i];
         }
-        TN_TRY(items[item] = make_stand_in(ctx, kernel->schema, index, tensors.items[item]));
+        TN_TRY(items[item] = make_stand_in(ctx, call, index, tensors.items[item]));
     }
     if (items)
-        *staged = args[index].tag == TN_TAG_TENSOR
+        *staged = staged->tag == TN_TAG_TENSOR
                       ? tn_box_tensor(items[0])
                       : tn_box_tensors((TnTensorList){items, tensors.count});
     return true;
@@ -123,17 +139,16 @@ static void copy_back(TnKernelContext *ctx, TnTensorList originals, TnTensorList
     }
 }
 
-bool tn_run_staged(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
-                   TnValue *result) {
-    const TnSchema *schema = kernel->schema;
+bool tn_run_staged(TnKernelContext *ctx, const TnCall *call, TnValue *result) {
+    const TnSchema *schema = call->kernel->schema;
     const int count = schema->arg_count;
     TnValue staged[TN_MAX_ARGS] = {0};
     for (int i = 0; i < count; i++)
-        TN_TRY(stage_argument(ctx, kernel, args, i, &staged[i]));
-    if (!kernel->run(ctx, staged, result))
+        TN_TRY(stage_argument(ctx, call, i, &staged[i]));
+    if (!call->kernel->run(ctx, staged, result))
         tn_fail(ctx, TN_INVALID_ARGUMENT, "failed without giving a cause");
     for (int i = 0; i < count; i++)
         if (tn_is_written(&schema->args[i]))
-            copy_back(ctx, tn_tensors_in(&args[i]), tn_tensors_in(&staged[i]));
+            copy_back(ctx, tn_tensors_in(&call->args[i]), tn_tensors_in(&staged[i]));
     return tn_ok(ctx);
 }

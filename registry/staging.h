@@ -2,16 +2,15 @@
 #ifndef TENON_REGISTRY_STAGING_H
 #define TENON_REGISTRY_STAGING_H
 
-#include "tenon/call.h"
+#include "registry/arguments.h"
 
 /* Fails if a written tensor overlaps itself or another, so that no result could be right. */
-bool tn_check_written(TnKernelContext *ctx, const TnSchema *schema, const TnValue *args);
+bool tn_check_written(TnKernelContext *ctx, const TnCall *call);
 
 /* Adds the scratch that staging these arguments takes. Returns whether any need it. */
-bool tn_plan_staging(const TnKernel *kernel, const TnValue *args, TnPlan *plan);
+bool tn_plan_staging(const TnCall *call, TnPlan *plan);
 
 /* Runs the kernel on contiguous stand-ins where needed, and copies back those that it wrote. */
-bool tn_run_staged(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
-                   TnValue *result);
+bool tn_run_staged(TnKernelContext *ctx, const TnCall *call, TnValue *result);
 
 #endif

@@ -13,6 +13,23 @@ static inline bool tn_spans_overlap(TnSpan a, TnSpan b) {
     return a.begin < b.end && b.begin < a.end;
 }
 
+/*
+ * The quick look that settles most tensors: its bytes, if it is sound and has elements that lie in
+ * row-major order. 0 says nothing, and leaves the tensor to the functions below.
+ */
+static inline size_t tn_contiguous_bytes(const TnTensor *tensor) {
+    if ((unsigned)tensor->rank > TN_MAX_RANK || (unsigned)tensor->dtype >= TN_DTYPE_LIMIT)
+        return 0;
+    ptrdiff_t length = 1;
+    for (ptrdiff_t dim = tensor->rank; dim-- > 0;)
+        if (tensor->strides[dim] != length ||
+            __builtin_mul_overflow(length, tensor->sizes[dim], &length) ||
+            (size_t)length > PTRDIFF_MAX / (2 * sizeof(double)))
+            return 0;
+    size_t size = tn_dtype_size(tensor->dtype);
+    return tensor->data && ((uintptr_t)tensor->data & (size - 1)) == 0 ? (size_t)length * size : 0;
+}
+
 /* Empty if the tensor has no elements or no data. */
 TnSpan tn_span(const TnTensor *tensor);
 

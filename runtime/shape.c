@@ -41,6 +41,7 @@ bool tn_broadcast_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan)
 
     TnOutSpec *out = tn_plan_out(plan, 0, tn_result_dtype(inputs, count), tn_sizes(inputs[0]));
     out->accepts = tn_castable_dtypes(out->dtype);
+    out->broadcasts = true;
     for (size_t i = 1; i < count; i++)
         TN_TRY(
             tn_broadcast_sizes(ctx, tn_shape_sizes(&out->shape), tn_sizes(inputs[i]), &out->shape));

@@ -1,5 +1,5 @@
 /*
- * Included before the runtime, the registry and the kernels by a build with TERSE=1. A failed check
+ * Included before the runtime, the registry and the kernels by a build with TINY=1. A failed check
  * then reports its place, and its text takes no flash. The same call on a full build gives the
  * cause.
  */
@@ -12,6 +12,8 @@ __attribute__((noinline, unused)) static void refuse_here(TnKernelContext *ctx, 
                                                           int line) {
     tn_fail(ctx, TN_INVALID_ARGUMENT, "refused at %s:%d", file, line);
 }
+
+#define TN_TERSE
 
 #undef TN_CHECK
 #define TN_CHECK(ctx, condition, ...)                                                              \

@@ -3,6 +3,7 @@
  *
  * `args` holds every argument of the schema in order, defaults and outs included. Kernels are
  * immutable, so any number of threads may call one at once, each with its own context and outs.
+ * A NULL kernel is a failure, so the answer of a lookup needs no check of its own.
  */
 #ifndef TENON_CALL_H
 #define TENON_CALL_H
@@ -38,8 +39,7 @@ TN_API bool tn_infer(TnKernelContext *ctx, const TnKernel *kernel, const TnValue
 TN_API bool tn_prepare(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
                        size_t count, const TnKernel **prepared);
 
-/* Runs a kernel unchecked. Nothing but the tensors' contents may have changed since tn_prepare().
- */
+/* Runs a kernel unchecked. Only the tensors' contents may have changed since tn_prepare(). */
 TN_API bool tn_call_prepared(TnKernelContext *ctx, const TnKernel *prepared, const TnValue *args,
                              TnValue *result);
 

@@ -112,8 +112,9 @@ TN_API bool tn_isa_available(TnIsa isa);
 TN_API bool tn_context_set_isa(TnKernelContext *ctx, TnIsa isa);
 
 /*
- * Gives the context a fixed scratch buffer, aligned to TN_ALIGNMENT, which stays the caller's. A
- * call that needs more fails with TN_OUT_OF_MEMORY. NULL returns to scratch that grows.
+ * Gives the context a fixed scratch buffer, which stays the caller's. Bytes before the first
+ * multiple of TN_ALIGNMENT go unused. A call that needs more fails with TN_OUT_OF_MEMORY. NULL
+ * returns to scratch that grows.
  */
 TN_API void tn_context_set_scratch(TnKernelContext *ctx, void *memory, size_t size);
 

@@ -1,4 +1,4 @@
-/* Operators and kernels as constant data. tenon-gen writes these; anyone may read them. */
+/* Operators and kernels as constant data. tenon-gen writes these; any thread may read them. */
 #ifndef TENON_SCHEMA_H
 #define TENON_SCHEMA_H
 
@@ -69,7 +69,7 @@ struct TnSchema {
 
 /* What a kernel can cope with. Calls are adapted for kernels that do not declare these. */
 enum TnKernelFlags {
-    TN_KERNEL_STRIDED = 1,  /* tensors of any strides */
+    TN_KERNEL_STRIDED = 1,  /* tensors of any strides, and inputs that are yet to be broadcast */
     TN_KERNEL_MIXED = 2,    /* value tensors and outs whose dtype is not the key's */
     TN_KERNEL_ALIASED = 4,  /* an out that is exactly one of the inputs */
     TN_KERNEL_OVERRIDE = 8, /* not an ability: it takes the place of an earlier kernel */

@@ -19,6 +19,8 @@ typedef struct TnOutSpec {
     TnDtypeSet accepts; /* those that the out may have */
     TnShape shape;
     bool has_strides; /* the arguments ask for a layout, for whoever allocates the out */
+    bool broadcasts;  /* of the first out: a kernel that does not take strides gets the inputs
+                         stretched to its shape */
     int64_t strides[TN_MAX_RANK];
 } TnOutSpec;
 
@@ -42,7 +44,7 @@ static inline TnOutSpec *tn_plan_out(TnPlan *plan, size_t index, TnDtype dtype, 
     TnOutSpec *out = &plan->outs[index];
     out->dtype = dtype;
     out->accepts = TN_ONLY(dtype);
-    out->has_strides = false;
+    out->has_strides = out->broadcasts = false;
     out->shape.rank = sizes.count > TN_MAX_RANK ? TN_MAX_RANK + 1 : (int)sizes.count;
     for (size_t dim = 0; dim < sizes.count && dim < TN_MAX_RANK; dim++)
         out->shape.sizes[dim] = sizes.items[dim];
@@ -54,13 +56,13 @@ TN_API void tn_plan_scratch(TnPlan *plan, int64_t count, size_t size);
 
 /* Stock shape functions, for operators with one out. */
 
-/* The first argument's shape and dtype. */
+/* The first argument's shape and dtype. Other tensors are the kernel's to check. */
 TN_API TnShapeFunction tn_same_shape;
 
 /* The first argument's shape. Integers and bools give float32, and any float out is accepted. */
 TN_API TnShapeFunction tn_unary_float_shape;
 
-/* The tensor inputs' common shape and promoted dtype. The out is any that it can be cast to. */
+/* The tensor inputs' common shape, to which they are stretched, and any dtype that holds theirs. */
 TN_API TnShapeFunction tn_broadcast_shape;
 
 TN_END_DECLS

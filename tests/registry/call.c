@@ -80,6 +80,30 @@ START_TEST(strided_arguments_are_staged_within_the_inferred_scratch) {
 }
 END_TEST
 
+START_TEST(inputs_are_stretched_for_a_kernel_that_takes_no_strides) {
+    TnSchema schema = demo_schema;
+    TnKernel kernel = plain();
+    schema.shape = tn_broadcast_shape;
+    kernel.schema = &schema;
+    TnTensor *out = SQUARE(0, 0, 0, 0);
+    TnValue args[] = {tn_box_tensor(TENSOR(TN_FLOAT32, TN_INTS(2), 1, 2)),
+                      tn_box_tensor(TENSOR(TN_BOOL, TN_INTS(2, 1), 0, 1)), tn_box_int(10),
+                      tn_box_none()};
+    TnOutSpec spec;
+    TnPlan plan = {.outs = &spec, .capacity = 1};
+    ASSERT_OK(tn_infer(ctx, &kernel, args, 4, &plan));
+    args[3] = tn_box_tensor(out);
+    ASSERT_OK(tn_call(ctx, &kernel, args, 4, NULL));
+    ASSERT_EQUAL(out, SQUARE(2, 1, 12, 11));
+    ck_assert_uint_eq(ctx->scratch.peak, plan.scratch);
+
+    const TnKernel *prepared;
+    ck_assert(tn_prepare(ctx, &kernel, args, 4, &prepared) && !prepared);
+    kernel.flags = TN_KERNEL_STRIDED;
+    ck_assert(tn_prepare(ctx, &kernel, args, 4, &prepared) && prepared);
+}
+END_TEST
+
 START_TEST(an_out_that_overlaps_an_input_is_still_right) {
     TnKernel kernel = plain();
     TnTensor *both = SQUARE(1, 2, 3, 4);
@@ -178,15 +202,25 @@ START_TEST(a_kernel_that_gives_no_cause_still_fails_the_call) {
     ASSERT_REFUSED(demo_call(&kernel, SQUARE(1, 2, 3, 4), NULL, SQUARE(0, 0, 0, 0)),
                    "demo::reverse.out: failed without giving a cause");
     ck_assert_uint_eq(ctx->scratch.used, 0);
+}
+END_TEST
+
+START_TEST(a_kernel_that_was_not_found_fails_every_kind_of_call) {
+    const TnKernel *prepared;
     ASSERT_REFUSED(tn_call(ctx, NULL, NULL, 0, NULL), "no kernel");
+    ASSERT_REFUSED(tn_infer(ctx, NULL, NULL, 0, &(TnPlan){0}), "no kernel");
+    ASSERT_REFUSED(tn_prepare(ctx, NULL, NULL, 0, &prepared), "no kernel");
+    ASSERT_REFUSED(tn_select_kernel(ctx, NULL, NULL, 0), "no kernel");
 }
 END_TEST
 
 TN_SUITE(a_wrong_count_or_type_names_the_argument, a_kernel_sees_no_dtype_that_it_did_not_declare,
          damaged_tensors_are_refused, strided_arguments_are_staged_within_the_inferred_scratch,
+         inputs_are_stretched_for_a_kernel_that_takes_no_strides,
          an_out_that_overlaps_an_input_is_still_right, an_out_that_overlaps_itself_is_refused,
          an_out_cannot_grow_from_under_an_input,
          without_a_shape_function_a_kernel_resizes_its_own_staged_out,
          shapes_are_inferred_without_data_or_outs, a_prepared_call_runs_unchecked,
          a_list_of_too_many_outs_is_refused_before_it_takes_scratch,
-         a_kernel_that_gives_no_cause_still_fails_the_call)
+         a_kernel_that_gives_no_cause_still_fails_the_call,
+         a_kernel_that_was_not_found_fails_every_kind_of_call)

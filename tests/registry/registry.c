@@ -74,13 +74,15 @@ END_TEST
 START_TEST(an_unknown_name_suggests_the_nearest) {
     TnRegistry *registry = tn_registry_create(ctx);
     ASSERT_OK(add(registry, demo_kernel("any", TN_ANY_DTYPE, 0)));
-    const char *near[] = {"demo::revrese.out", "demo::reverse", "reverse", "demo::reverse.Tensor"};
+    const char *near[] = {"demo::revrese.out", "demo::reverse", "reverse", "demo::reverse.Tensor",
+                          "aten::reverse.out"};
     for (size_t i = 0; i < TN_COUNT(near); i++)
         ASSERT_REFUSED(tn_registry_resolve(ctx, registry, near[i], TN_INT8),
                        "did you mean demo::reverse.out?");
     ck_assert_ptr_null(tn_registry_resolve(ctx, registry, "aten::convolution", TN_INT8));
     ck_assert_str_eq(ctx->message, "no operator is named 'aten::convolution'");
     tn_context_clear(ctx);
+    ASSERT_REFUSED(tn_registry_resolve(ctx, builtins(), "mm", TN_INT8), "mean aten::mm.out?");
     tn_registry_destroy(registry);
 }
 END_TEST

@@ -1,8 +1,7 @@
-# examples/cortex_m: the bundled model on a Cortex-M4, in a build of its own under build/cortex_m.
+# The bundled model on a Cortex-M4. See examples/cortex_m; its build is in build/cortex_m.
 
 CORTEX_M_CC := arm-none-eabi-gcc --specs=picolibc.specs -mcpu=cortex-m4 -mfloat-abi=hard
 CORTEX_M_IMAGE := $(BUILD)/cortex_m/digits.elf
-CORTEX_M_DATA := examples/digits/digits.pte examples/digits/held_out.bin
 CORTEX_M_RUN := timeout 120 qemu-system-arm -machine mps2-an386 -nographic -monitor none \
 	-serial none -semihosting -kernel $(CORTEX_M_IMAGE)
 
@@ -23,11 +22,11 @@ $(BUILD)/cortex_m/include/uthash.h:
 
 cortex-m: $(BUILD)/cortex_m/ops.txt $(BUILD)/cortex_m/include/uthash.h
 	@$(MAKE) BUILD=$(BUILD)/cortex_m CC='$(CORTEX_M_CC)' AR=arm-none-eabi-gcc-ar SELECT=$< \
-		CFLAGS='-Os -flto -flto-partition=one' FLOAT32_ONLY=1 TERSE=1 $(CORTEX_M_IMAGE)
+		CFLAGS='-Os -flto -flto-partition=one' TINY=1 $(CORTEX_M_IMAGE)
 
 $(BUILD)/digits.elf: $(call objects,examples/cortex_m/main.c) examples/cortex_m/data.S \
-		$(BUILD)/libtenon.a $(CORTEX_M_DATA)
-	$(call show,LD) $(LINK) $(CORTEX_M_LDFLAGS) $(filter-out $(CORTEX_M_DATA),$^) -lm -o $@
+		$(BUILD)/libtenon.a $(DIGITS_DATA)
+	$(call show,LD) $(LINK) $(CORTEX_M_LDFLAGS) $(filter-out $(DIGITS_DATA),$^) -lm -o $@
 
 run-cortex-m: cortex-m ## run the bundled model bare-metal, under qemu-system-arm
 	$(CORTEX_M_RUN)

@@ -1,9 +1,17 @@
-# The examples that are one file each.
+# The examples.
 
-.PHONY: check-examples
+.PHONY: run-digits check-examples
+
+DIGITS_DATA := examples/digits/digits.pte examples/digits/held_out.bin
 
 $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/libtenon.a
 	$(link_program)
+
+$(BUILD)/examples/digits: $(call objects,examples/digits/main.c) $(BUILD)/libtenon.a
+	$(link_program)
+
+run-digits: $(BUILD)/examples/digits
+	@$(EMULATOR) $< $(DIGITS_DATA)
 
 check-examples: $(BUILD)/examples/resolve_by_name $(BUILD)/examples/calculator ## run the one-file examples
 	$< | grep -x '24 45 66'

@@ -3,14 +3,15 @@
 .PHONY: lint lint-format lint-tidy lint-includes format
 
 C_FILES := $(shell find bench cli codegen examples include interpreter kernels registry runtime tests \
-	-name build -prune -o -name '*.[ch]' -print 2>/dev/null)
+	-name build -prune -o -name '*.[ch]' -print)
 
 lint: ## check formatting, includes, and what clang-tidy, ruff and mypy find
 	@scripts/install-packages build test lint
 	@$(MAKE) lint-format lint-includes lint-python lint-tidy
 
-format: ## format the C files
-	clang-format -i $(C_FILES)
+format: $(LINT_BIN)/ruff ## format the C and Python files
+	@clang-format -i $(C_FILES)
+	@$(LINT_BIN)/ruff format --quiet
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)

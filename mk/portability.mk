@@ -1,9 +1,6 @@
 # Other compilers, other architectures and small builds. Each has a directory of its own in build/.
 
-.PHONY: check-headers check-clang check-cross check-selective check-small check-sizes
-
-check-headers: all ## compile each public header alone, as C and C++; check the exported symbols
-	tests/standalone/headers.sh $(BUILD) $(PUBLIC_HEADERS)
+.PHONY: check-clang check-cross check-selective check-small check-sizes
 
 check-clang: ## build with clang, without warnings, and run the C tests
 	@$(MAKE) BUILD=$(BUILD)/clang CC=clang HOST_CC=clang WERROR=1 test
@@ -24,9 +21,6 @@ check-cross: | $(CROSS_ROOT) ## cross-build for aarch64 (on Arm, x86-64) and tes
 		LDFLAGS='-L$(CROSS_LIBDIR) -Wl,-rpath,$(CROSS_LIBDIR)' CHECK_LDLIBS='-lcheck_pic -lsubunit -lm' \
 		EMULATOR='qemu-$(CROSS) -cpu max -L /usr/$(CROSS)-linux-gnu' test run-digits
 
-$(BUILD)/tests/no_heap: $(call objects,tests/standalone/no_heap.c) $(BUILD)/libtenon.a
-	$(link_program)
-
 $(BUILD)/selective/ops.txt: examples/digits/digits.pte $(BUILD)/tenon
 	$(call show,GEN) $(BUILD)/tenon inspect $< --ops >$@
 
@@ -34,16 +28,11 @@ check-selective: $(BUILD)/selective/ops.txt $(BUILD)/tests/no_heap ## build for 
 	@$(MAKE) BUILD=$(BUILD)/selective SELECT=$< ISAS=baseline CFLAGS=-Os all $(BUILD)/selective/tests/no_heap
 	tests/standalone/selective.sh $(BUILD) $(BUILD)/selective
 
-$(BUILD)/tests/float32_only: $(call objects,tests/standalone/float32_only.c tests/conformance/recorded.c) \
-		$(BUILD)/libtenon.a
-	$(link_program)
-
-check-small: ## test the options of microcontroller builds on this machine
+check-small: ## test a microcontroller's one-word vectors, and TINY=1, on this machine
 	@$(MAKE) BUILD=$(BUILD)/no_simd ISAS=baseline CFLAGS=-Os NO_SIMD=1 test
-	@$(MAKE) BUILD=$(BUILD)/float32 ISAS=baseline CFLAGS=-O0 FLOAT32_ONLY=1 TERSE=1 \
-		$(BUILD)/float32/tests/float32_only
-	$(BUILD)/float32/tests/float32_only
+	@$(MAKE) BUILD=$(BUILD)/tiny ISAS=baseline CFLAGS=-O0 TINY=1 $(BUILD)/tiny/tests/float32_only
+	$(BUILD)/tiny/tests/float32_only
 
 check-sizes: $(BUILD)/libtenon.so cortex-m ## check the stripped sizes against their limits
 	@$(MAKE) BUILD=$(BUILD)/small ISAS=baseline CFLAGS=-Os $(BUILD)/small/libtenon.so
-	@tests/standalone/sizes.sh $(BUILD)/small/libtenon.so $< $(CORTEX_M_IMAGE) $(CORTEX_M_DATA)
+	@tests/standalone/sizes.sh $(BUILD)/small/libtenon.so $< $(CORTEX_M_IMAGE) $(DIGITS_DATA)

@@ -15,9 +15,6 @@ check-threads: ## run the tests of concurrency under ThreadSanitizer
 check-huge: $(BUILD)/tests/huge ## try tensors of over 2^31 elements, in 5 GB of memory
 	$<
 
-$(BUILD)/tests/huge: $(call objects,tests/standalone/huge.c) $(BUILD)/libtenon.a
-	$(link_program)
-
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_LIMIT ?= -max_total_time=1200
 FUZZ_SEEDS_generator := tests/codegen examples/custom_op

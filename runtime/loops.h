@@ -53,7 +53,7 @@ static inline int tn_compute_column(TnDtype dtype) {
     return column[(unsigned)dtype % TN_DTYPE_LIMIT];
 }
 
-/* A build with FLOAT32_ONLY=1 refuses tensors of other dtypes, so it needs none of their loops. */
+/* A build with TINY=1 refuses tensors of other dtypes, so it needs none of their loops. */
 #ifdef TN_FLOAT32_ONLY
 #define TN_OTHER(loop) NULL
 #else

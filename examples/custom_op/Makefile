@@ -6,7 +6,7 @@ $(error pkg-config cannot find Tenon: `make install` it, and add PREFIX/lib/pkgc
 endif
 BINDIR := $(shell pkg-config --variable=bindir tenon)
 TENON_CFLAGS := $(shell pkg-config --cflags tenon)
-TENON_LIBS := $(shell pkg-config --libs tenon) -Wl,-rpath,$(shell pkg-config --variable=libdir tenon)
+TENON_LIBS := $(shell pkg-config --libs tenon)
 endif
 
 CFLAGS ?= -O2 -Wall -Wextra

@@ -1,5 +1,5 @@
 /*
- * Replays the recorded calls on a build with FLOAT32_ONLY=1. Each must run or be refused for its
+ * Replays the recorded calls on a build with TINY=1. Each must run or be refused for its
  * dtype; one that reached a loop that the build lacks would crash.
  */
 #include <stdio.h>

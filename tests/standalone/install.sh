@@ -31,6 +31,10 @@ expect 0 "$answer" make run
 expect 0 median_filter_kernel make run
 expect 0 "100%" make check
 
+cc main.c kernels.c build/filters.c -Ibuild $(pkg-config --cflags --libs tenon-static) -o static
+expect 0 "$answer" ./static
+expect 1 0 grep -c libtenon.so static
+
 cmake -S . -B cmake -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
 cmake --build cmake >/dev/null
 expect 0 "$answer" cmake/with_shared

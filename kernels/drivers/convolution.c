@@ -2,6 +2,7 @@
 #include "kernels/drivers/patches.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
+#include "tenon/threads.h"
 #include "tenon/view.h"
 
 enum { GROUP = TN_GROUP_DIM, IMAGE = TN_IMAGE_DIM, CHANNEL = TN_CHANNEL_DIM, PIXEL = TN_PIXEL_DIM };
@@ -135,6 +136,13 @@ static void route_product(const TnConvolution *convolution, Route *route) {
     route->copies_out = !as_matrix(&convolution->out, route->method, &matrix);
 }
 
+static bool reads_halves(TnIsa isa, const TnConvolution *convolution) {
+    const TnTensor *input = &convolution->input, *out = &convolution->out;
+    return TN_ISA_ROWS > 1 && tn_is_half(input->dtype) && input->dtype == out->dtype &&
+           input->data != out->data && tn_has_channels_last(input) && tn_has_channels_last(out) &&
+           tn_find_band_loop(isa, convolution);
+}
+
 static Route choose_gathering_route(TnIsa isa, const TnConvolution *convolution) {
     const TnTensor *input = &convolution->input, *out = &convolution->out;
     Route route = {choose_method(convolution), .factor_dtype = tn_compute_dtype(input->dtype)};
@@ -150,6 +158,8 @@ static Route choose_gathering_route(TnIsa isa, const TnConvolution *convolution)
         route.copies_residual = convolution->residual.rank &&
                                 (overlaps || !tn_has_channels_last(&convolution->residual));
         route.copies_out = out->dtype != route.factor_dtype || !tn_has_channels_last(out);
+        if (route.method == DEPTHWISE && reads_halves(isa, convolution))
+            route.copies_input = route.copies_out = false;
     }
     /* The out may be the input itself, which must outlast it. */
     route.copies_input |= input->data && input->data == out->data;
@@ -171,7 +181,7 @@ static bool is_better_direct(const TnConvolution *convolution, Route route) {
     const TnKernelAxis *axis = &convolution->axes[2];
     const bool has_short_runs = axis->out <= SHORT_ROW || axis->stride > 1;
     return tn_size_between(&convolution->weight, CHANNEL, RANK) >= DEEP &&
-           convolution->input.sizes[CHANNEL] >= ENOUGH_CHANNELS &&
+           (convolution->input.sizes[CHANNEL] >= ENOUGH_CHANNELS || axis->stride > 1) &&
            pixel_count(&convolution->weight) > 1 && (filters > ENOUGH_CHANNELS || has_short_runs);
 }
 
@@ -181,15 +191,12 @@ static Route choose_route(TnIsa isa, const TnConvolution *convolution) {
     if (!is_better_direct(convolution, route))
         return route;
     TnMatrix filters;
-    /* A few planes stay in the cache together. */
-    bool reads_planes =
-        input->sizes[CHANNEL] < ENOUGH_CHANNELS && route.factor_dtype != TN_BFLOAT16;
     return (Route){.method = PIXEL_ROWS,
                    .direct = true,
                    .factor_dtype = route.factor_dtype,
                    .copies_input = input->dtype != route.factor_dtype ||
                                    (input->data && input->data == out->data) ||
-                                   (input->strides[CHANNEL] != 1 && !reads_planes),
+                                   (input->strides[CHANNEL] != 1 && input->sizes[CHANNEL] > 1),
                    .copies_weight = !convolution->packing &&
                                     !weight_as_matrix(&convolution->weight, PIXEL_ROWS, &filters),
                    .copies_residual =
@@ -323,7 +330,7 @@ static bool stage_and_run(TnKernelContext *ctx, const TnConvolution *convolution
  * Copies, and one group after another, pass over the images again: best while they are cached.
  * Returns how many rows of one image to do at a time, or 0 to do everything at once.
  */
-static int64_t rows_at_a_time(const TnConvolution *convolution, Route route) {
+static int64_t rows_at_a_time(const TnConvolution *convolution, Route route, int threads) {
     const TnTensor *input = &convolution->input;
     const TnKernelAxis *axes = convolution->axes;
     const int64_t image_size = input->sizes[GROUP] * tn_size_between(input, CHANNEL, RANK);
@@ -337,7 +344,7 @@ static int64_t rows_at_a_time(const TnConvolution *convolution, Route route) {
     if (route.direct || input->data == convolution->out.data)
         return axes[1].out;
     int64_t shared = (axes[1].taps - 1) * axes[1].dilation / axes[1].stride;
-    int64_t fitting = axes[1].out / (image_size / LARGE_IMAGE);
+    int64_t fitting = axes[1].out / tn_max(image_size / LARGE_IMAGE / threads, 1);
     return tn_even_piece(axes[1].out, tn_max(fitting, 3 * shared + 2), 2);
 }
 
@@ -365,7 +372,7 @@ bool tn_convolve(TnKernelContext *ctx, const TnConvolution *convolution) {
     tn_measure_axes(&whole);
     const Route route = choose_route(ctx->isa, &whole);
     const int64_t height = whole.axes[1].out,
-                  rows = TN_ISA_ROWS > 1 ? rows_at_a_time(&whole, route) : 0;
+                  rows = TN_ISA_ROWS > 1 ? rows_at_a_time(&whole, route, tn_thread_count(ctx)) : 0;
     if (rows == 0)
         return stage_and_run(ctx, &whole, route);
     for (int64_t image = 0; image < whole.out.sizes[IMAGE]; image++) {
@@ -386,7 +393,9 @@ void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvo
     tn_measure_axes(&measured);
     Route route = choose_route(ctx->isa, &measured);
     /* The method may change as the images shrink. */
-    any_layout |= !measured.packing && (measured.out.sizes[IMAGE] > 1 || route.direct);
+    any_layout |=
+        !measured.packing && (measured.out.sizes[IMAGE] > 1 || route.direct ||
+                              (route.method == DEPTHWISE && tn_is_half(measured.input.dtype)));
     if (route.direct) {
         const Route smaller = choose_gathering_route(ctx->isa, &measured);
         route.copies_input |= smaller.copies_input;

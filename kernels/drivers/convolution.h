@@ -76,7 +76,11 @@ void tn_plan_convolution(const TnKernelContext *ctx, TnPlan *plan, const TnConvo
  */
 void tn_convolve_depthwise(const TnKernelContext *ctx, const TnConvolution *convolution);
 
-/* Its input may have any strides, unless it is bfloat16. `filters` are packed, a batch a group. */
+/* The depthwise loop for a square kernel, or NULL. If there is one, it also takes halves. */
+TnBandLoop *tn_find_band_loop(TnIsa isa, const TnConvolution *convolution);
+
+/* Its input needs only each group's channels side by side. `filters` are packed, a batch a group.
+ */
 void tn_convolve_direct(const TnKernelContext *ctx, const TnConvolution *convolution,
                         const TnMatrix *filters);
 bool tn_suits_direct(const TnConvolution *convolution, TnDtype factor_dtype);

@@ -63,8 +63,10 @@ static void convolve_band(const Job *job, const int64_t *at, int64_t rows, TnInd
     const int64_t *strides = convolution->input.strides;
     TnDepthwiseBand band = {.axes = convolution->axes + 1,
                             .channels = channels.end - channels.begin,
-                            .image = (const float *)convolution->input.data +
-                                     at[0] * strides[TN_IMAGE_DIM] + channels.begin,
+                            .dtype = convolution->input.dtype,
+                            .image = (const char *)convolution->input.data +
+                                     (at[0] * strides[TN_IMAGE_DIM] + channels.begin) *
+                                         (int64_t)tn_dtype_size(convolution->input.dtype),
                             .weights = (const float *)convolution->weight.data + channels.begin,
                             .row_stride = strides[TN_PIXEL_DIM + 1],
                             .pixel_stride = strides[TN_PIXEL_DIM + 2],
@@ -109,15 +111,16 @@ static void convolve_parts(void *argument, int64_t begin, int64_t end, int worke
         convolve_part(job, rows, channels);
 }
 
-static TnBandLoop *find_band_loop(TnIsa isa, const TnConvolution *convolution) {
+TnBandLoop *tn_find_band_loop(TnIsa isa, const TnConvolution *convolution) {
     const TnKernelAxis *axes = convolution->axes;
     bool is_flat = axes[0].in == 1 && axes[0].out == 1 && axes[0].taps == 1 && axes[0].padding == 0;
     bool is_square = axes[1].taps == axes[2].taps && axes[1].stride == axes[2].stride &&
                      axes[1].dilation == 1 && axes[2].dilation == 1;
-    if (TN_ISA_ROWS == 1 || !is_flat || !is_square || convolution->input.dtype != TN_FLOAT32 ||
+    if (TN_ISA_ROWS == 1 || !is_flat || !is_square ||
         convolution->out.sizes[TN_GROUP_DIM] < TN_WIDEST_VECTOR)
         return NULL;
-    return TN_PICK(depthwise_band_loops, isa, TN_FLOAT32)(axes[2].taps, axes[2].stride);
+    return TN_PICK(depthwise_band_loops, isa, TN_FLOAT32)(convolution->input.dtype, axes[2].taps,
+                                                          axes[2].stride);
 }
 
 static void convolve(const TnKernelContext *ctx, const TnConvolution *convolution) {
@@ -129,7 +132,7 @@ static void convolve(const TnKernelContext *ctx, const TnConvolution *convolutio
                        tn_thread_count(ctx));
     Job job = {.convolution = convolution,
                .row_loop = TN_PICK(depthwise_loops, ctx->isa, convolution->input.dtype),
-               .band_loop = find_band_loop(ctx->isa, convolution),
+               .band_loop = tn_find_band_loop(ctx->isa, convolution),
                .weight_stride =
                    convolution->packing ? convolution->packing->depthwise_stride : channels,
                .rows = rows,

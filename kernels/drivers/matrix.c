@@ -32,6 +32,8 @@ enum { STREAMS = 16 };
 /* Sizes of b that stay in the first cache, and in the second. */
 enum { SMALL_BYTES = 32 * 1024, CACHED_BYTES = 384 * 1024 };
 
+enum { UNCACHED_ELEMENTS = 2 << 20 };
+
 static void multiply_part(const Job *job, Block *block, int64_t row_part, int64_t col_part) {
     int64_t rows = job->product->rows, cols = job->product->cols;
     int64_t row_begin = tn_part_start(rows, job->row_parts, row_part, 1);
@@ -203,6 +205,10 @@ static void choose_blocks(Job *job) {
     job->block_rows = BLOCK_ROWS / scale;
     job->block_cols = product->cols;
     job->prefetches = gains_by_prefetching(job);
+    job->prefetches_out =
+        job->copies_out && product->out.tile.col_stride == 1 &&
+        product->batches[0] * product->batches[1] * product->rows * product->cols >
+            UNCACHED_ELEMENTS;
     job->slab_cols = slab_cols(job);
     if (job->method == TN_B_IN_PLACE && product->depth <= STREAMS &&
         product->cols > 2 * panels->width) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/drivers/matrix_job.h"
+#include "runtime/loops.h"
 
 typedef TnMatrixJob Job;
 typedef TnMatrixBlock Block;
@@ -104,6 +105,14 @@ static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *stri
     }
 }
 
+/* One of the tile's strides is 1. */
+static TnUpcoming memory_of(TnTile tile, int64_t rows, int64_t cols) {
+    int64_t size = (int64_t)tn_dtype_size(tile.dtype);
+    if (tile.col_stride == 1)
+        return (TnUpcoming){tile.data, rows, cols * size, tile.row_stride * size};
+    return (TnUpcoming){tile.data, cols, rows * size, tile.col_stride * size};
+}
+
 /* The memory of the slab that the block needs after this one. */
 static TnUpcoming find_upcoming(const Job *job, const Block *block, Slab slab) {
     const TnProduct *product = job->product;
@@ -122,11 +131,7 @@ static TnUpcoming find_upcoming(const Job *job, const Block *block, Slab slab) {
         int64_t lanes = tn_panel_rows(&job->panels, slab.depth) * panel.row_stride;
         return (TnUpcoming){panel.data, 1, lanes * job->panels.lane_size};
     }
-    TnTile tile = tile_of(&product->b, block, slab.k, slab.col);
-    int64_t size = (int64_t)tn_dtype_size(tile.dtype);
-    if (tile.col_stride == 1)
-        return (TnUpcoming){tile.data, slab.depth, slab.cols * size, tile.row_stride * size};
-    return (TnUpcoming){tile.data, slab.cols, slab.depth * size, tile.col_stride * size};
+    return memory_of(tile_of(&product->b, block, slab.k, slab.col), slab.depth, slab.cols);
 }
 
 /* The block's addend in a form that microkernels read: if need be, copied to where the sums go. */
@@ -176,6 +181,9 @@ static void multiply_layer(const Job *job, const Block *block, TnTile sums, int6
             fetch_b(job, block, slab, &strip);
         if (job->prefetches)
             strip.upcoming = find_upcoming(job, block, slab);
+        else if (TN_ISA_ROWS > 1 && last && job->prefetches_out)
+            strip.upcoming = memory_of(tile_of(&product->out, block, block->row, slab.col),
+                                       block->rows, slab.cols);
         microkernel_for(job)(&strip);
         if (last && epilogue->activate)
             epilogue->activate(strip.out, strip.out_stride, strip.rows, strip.cols);

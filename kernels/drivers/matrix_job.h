@@ -27,7 +27,8 @@ typedef struct TnMatrixJob {
     TnPanels panels;
     TnMatrixMethod method;
     bool copies_a, copies_out;
-    bool prefetches; /* b is too large to be in the cache */
+    bool prefetches;     /* b is too large to be in the cache */
+    bool prefetches_out; /* or else the out is, and is written by a copy */
     int64_t block_rows, block_cols, block_depth, slab_cols;
     int64_t row_parts, col_parts; /* of each batch, for threads */
     TnMatrixRoom room;

@@ -71,11 +71,13 @@ typedef void TnDepthwiseLoop(const TnDepthwiseRow *row);
 #define TN_BAND_ROWS 2
 #define TN_WIDEST_VECTOR 16
 
-/* Neighbouring output rows of the same, in float32, for a square kernel with no dilation. */
+/* Neighbouring output rows of the same, summed in float32, for a square kernel with no dilation. */
 typedef struct TnDepthwiseBand {
     const TnKernelAxis *axes; /* height and width */
     int64_t channels;         /* at least TN_WIDEST_VECTOR; a ragged end is written twice */
-    const float *image, *weights;
+    TnDtype dtype;            /* of the image and the out; halves have no residual */
+    const void *image;
+    const float *weights;
     int64_t row_stride, pixel_stride, weight_stride;
     int64_t first_row, rows; /* at most TN_BAND_ROWS */
     TnPixelsOut to;          /* at the first row */
@@ -86,7 +88,7 @@ typedef struct TnDepthwiseBand {
 typedef void TnBandLoop(const TnDepthwiseBand *band);
 
 /* NULL if there is no loop for such a kernel. */
-typedef TnBandLoop *TnBandLoopFinder(int64_t side, int64_t stride);
+typedef TnBandLoop *TnBandLoopFinder(TnDtype dtype, int64_t side, int64_t stride);
 
 /*
  * Winograd's 3 x 3 convolution, for square tiles of 2 or 4 output pixels a side. An input tile is

@@ -205,7 +205,8 @@ TN_INLINE void multiply_tile(const TnStrip *strip, Place at, Factors factors,
 
 /* A low tile waits on memory, so the last two share their rows evenly. */
 TN_INLINE int tile_height(int64_t rows_left, int vectors) {
-    if (HAS_EVERY_TILE && vectors == 1 && rows_left >= TALL_ROWS)
+    if (HAS_EVERY_TILE && vectors == 1 &&
+        (rows_left == TALL_ROWS || rows_left >= TALL_ROWS + TN_TILE_ROWS))
         return TALL_ROWS;
     if (!HAS_EVERY_TILE && (rows_left < TN_TILE_ROWS || !HAS_FULL_HEIGHT))
         return rows_left >= 2 && HAS_TWO_ROWS ? 2 : 1;

@@ -1,7 +1,10 @@
 /* Matrix products: mm, bmm, addmm and linear. */
+#include "kernels/drivers/map.h"
 #include "kernels/drivers/rows.h"
 #include "runtime/loops.h"
 #include "tenon/ops.h"
+
+TN_NUMBER_LOOPS(TnMapLoop, map_mul);
 
 static bool check_rank(TnKernelContext *ctx, const char *name, const TnTensor *tensor, int rank) {
     TN_CHECK(ctx, tensor->rank == rank, "expected '%s' to have %d dimensions, found shape %s", name,
@@ -46,6 +49,9 @@ static void describe_product(TnProduct *product, TnIsa isa, const TnTensor *left
 }
 
 bool tn_mm_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *mat2, TnTensor *out) {
+    /* An outer product has no sums, and so is a broadcast. */
+    if (TN_ISA_ROWS > 1 && self->sizes[self->rank - 1] == 1)
+        return tn_map_pair(ctx, map_mul_loops, self, mat2, out);
     TnProduct product;
     describe_product(&product, ctx->isa, self, mat2, out);
     return tn_multiply(ctx, &product);

@@ -35,7 +35,7 @@ static bool list_operators(TnKernelContext *ctx, Selection selection) {
     size_t count;
     for (size_t i = 0; i < selection.count; i++, total += count)
         tn_method_operators(selected(selection, i), &count);
-    TnOperatorUse *uses = tn_allocate(ctx, total + 1, sizeof *uses);
+    TnOperatorUse *uses = tn_allocate(ctx, total, sizeof *uses);
     TN_TRY(uses);
     for (size_t i = 0, filled = 0; i < selection.count; i++, filled += count) {
         const TnOperatorUse *own = tn_method_operators(selected(selection, i), &count);
@@ -69,7 +69,10 @@ static void print_operators(const TnMethod *method) {
     if (count)
         puts("  operators, with their calls in the file and their dtypes:");
     for (const TnOperatorUse *use = uses; use < uses + count; use++) {
-        printf("  %6zu  ", use->file_calls);
+        if (use->file_calls)
+            printf("  %6zu  ", use->file_calls);
+        else
+            fputs("   added  ", stdout);
         print_text(stdout, use->name);
         print_dtypes(use->dtypes);
         if (!use->kernel)

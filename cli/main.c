@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/text.h"
-#include "tenon/plugin.h"
 #include "tenon/tenon.h"
 
 static bool dispatch(TnKernelContext *ctx, const TnRegistry *registry, const Options *options) {
@@ -25,12 +24,11 @@ static bool dispatch(TnKernelContext *ctx, const TnRegistry *registry, const Opt
 
 static void carry_out(TnKernelContext *ctx, const Options *options) {
     size_t plugin_count = options->plugins.count;
-    TnPlugin **plugins = tn_allocate(ctx, plugin_count + 1, sizeof(TnPlugin *));
+    TnPlugin **plugins = tn_allocate(ctx, plugin_count, sizeof(TnPlugin *));
     if (!plugins)
         return;
     TnRegistry *registry = tn_registry_create(ctx);
-    if (registry)
-        tn_register_ops(ctx, registry);
+    tn_register_ops(ctx, registry);
     for (size_t i = 0; tn_ok(ctx) && i < plugin_count; i++)
         plugins[i] = tn_plugin_load(ctx, registry, options->plugins.items[i]);
     if (tn_ok(ctx))

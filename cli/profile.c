@@ -53,8 +53,8 @@ bool start_profile(TnKernelContext *ctx, Profile *profile, const TnMethod *metho
                          .method = method,
                          .total_count = steps,
                          .event_capacity = events < MOST_EVENTS ? (size_t)events : MOST_EVENTS};
-    profile->totals = tn_allocate(ctx, steps + 1, sizeof(Total));
-    profile->events = tn_allocate(ctx, profile->event_capacity + 1, sizeof(Event));
+    profile->totals = tn_allocate(ctx, steps, sizeof(Total));
+    profile->events = tn_allocate(ctx, profile->event_capacity, sizeof(Event));
     return tn_ok(ctx);
 }
 

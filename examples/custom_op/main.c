@@ -1,7 +1,6 @@
 /* Runs model.pte, which needs the custom operator, with the kernels linked into the program. */
 #include <stdio.h>
 
-#include <tenon/program.h>
 #include <tenon/tenon.h>
 
 #include "filters.h"

@@ -239,8 +239,9 @@ class Library(ctypes.CDLL):
     """Gives each function its prototype at first use: a selective build may lack some."""
 
     def __getattr__(self, name: str) -> Any:
-        function = super().__getattr__(name)
+        function = self[name]
         function.restype, *function.argtypes = PROTOTYPES[name]
+        setattr(self, name, function)  # only now may another thread find it
         return function
 
 

@@ -184,3 +184,14 @@ def test_the_mirrored_structs_have_the_sizes_and_offsets_of_the_headers():
     subprocess.run(
         ["cc", "-Iinclude", "-fsyntax-only", "-xc", "-"], input=source.encode(), check=True
     )
+
+
+def test_no_thread_can_find_a_function_before_it_has_its_prototype():
+    class Watched(tenon.library.Library):
+        def __setattr__(self, name, value):
+            assert not name.startswith("tn_") or value.restype is ctypes.c_char_p
+            super().__setattr__(name, value)
+
+    library = Watched(tenon.library.library_path())
+    assert library.tn_version().decode() == tenon.__version__
+    assert "tn_version" in vars(library)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "interpreter/container.h"
 #include "interpreter/method.h"
 #include "interpreter/passes/optimise.h"
 
@@ -29,7 +30,8 @@ static bool map_descriptor(TnKernelContext *ctx, int descriptor, TnBytes *mappin
     return true;
 }
 
-static bool map_file(TnKernelContext *ctx, const char *path, TnBytes *mapping) {
+/* The kind of file is checked here too, where a failure can name which file is at fault. */
+static bool map_file(TnKernelContext *ctx, const char *path, TnFileKind kind, TnBytes *mapping) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         fail_with_errno(ctx);
@@ -37,7 +39,9 @@ static bool map_file(TnKernelContext *ctx, const char *path, TnBytes *mapping) {
         map_descriptor(ctx, descriptor, mapping);
         close(descriptor);
     }
-    return tn_ok(ctx) || tn_fail_within(ctx, "%s", path);
+    TnContainer container;
+    return (tn_ok(ctx) && tn_container_open(ctx, &container, kind, *mapping)) ||
+           tn_fail_within(ctx, "%s", path);
 }
 
 static void unmap_files(const TnAllocator *allocator, TnBytes *mappings, size_t count) {
@@ -68,7 +72,8 @@ TnProgram *tn_program_open(TnKernelContext *ctx, const TnRegistry *registry, con
     if (!mappings)
         return NULL;
     for (size_t i = 0; i < count; i++) {
-        if (!map_file(ctx, i ? data_paths[i - 1] : path, &mappings[i])) {
+        if (!map_file(ctx, i ? data_paths[i - 1] : path, i ? TN_DATA_FILE : TN_PROGRAM_FILE,
+                      &mappings[i])) {
             unmap_files(ctx->allocator, mappings, count);
             return NULL;
         }

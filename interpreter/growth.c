@@ -11,8 +11,8 @@ enum { HEADER_SIZE = TN_ALIGNMENT };
 
 static void *allocate(void *state, size_t size, size_t alignment) {
     TnGrowth *growth = state;
-    if (alignment > HEADER_SIZE || size > SIZE_MAX - HEADER_SIZE ||
-        size > growth->budget.limit - growth->budget.spent)
+    growth->reached_limit = size > growth->budget.limit - growth->budget.spent;
+    if (growth->reached_limit || alignment > HEADER_SIZE || size > SIZE_MAX - HEADER_SIZE)
         return NULL;
     TnGrownBlock *block =
         growth->source->allocate(growth->source->state, HEADER_SIZE + size, HEADER_SIZE);

@@ -12,6 +12,7 @@ typedef struct TnGrowth {
     const TnAllocator *source;
     TnBudget budget;
     struct TnGrownBlock *blocks;
+    bool reached_limit; /* with the latest request */
 } TnGrowth;
 
 void tn_growth_init(TnGrowth *growth, const TnAllocator *source, TnBudget budget);

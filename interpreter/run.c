@@ -154,16 +154,25 @@ static void rewind_numbers(TnInstance *instance) {
             instance->values[i] = code->slots[i].value;
 }
 
+/* An allocator can only return NULL, which a kernel takes for a lack of memory. */
+static bool blame_limit(TnKernelContext *ctx, TnGrowth *growth) {
+    TN_TRY(growth->reached_limit);
+    growth->reached_limit = false;
+    ctx->status = TN_LIMIT_EXCEEDED;
+    return tn_fail_within(ctx, "a tensor outgrew the memory limit of %" PRIu64,
+                          growth->budget.limit);
+}
+
 bool tn_run(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count) {
     TN_TRY(tn_ok(ctx));
     if (ctx->scratch.size < instance->scratch_size)
         TN_TRY(tn_context_reserve_scratch(ctx, instance->scratch_size));
     if (instance->code->has_jumps)
         rewind_numbers(instance);
-    TN_TRY(tn_set_inputs(ctx, instance, inputs, count));
+    TN_TRY(tn_set_inputs(ctx, instance, inputs, count) || blame_limit(ctx, &instance->growth));
     if (instance->growth.blocks) {
         tn_instance_forget_views(instance);
         tn_growth_collect(&instance->growth, false);
     }
-    return run_steps(ctx, instance);
+    return run_steps(ctx, instance) || blame_limit(ctx, &instance->growth);
 }

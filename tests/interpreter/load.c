@@ -54,6 +54,9 @@ START_TEST(external_weights_must_be_given) {
     ASSERT_OK(loads_with(model, &data, NULL));
     ASSERT_REFUSED(loads(model), "'0.weight' is kept in a separate .ptd file");
     ASSERT_REFUSED(loads_with(model, &model, NULL), "expected an ExecuTorch weights file");
+    const char *paths[] = {PROGRAMS "external.ptd", PROGRAMS "mlp.pte"};
+    ASSERT_REFUSED(tn_program_open(ctx, builtins(), PROGRAMS "external.pte", paths, 2, NULL),
+                   "mlp.pte: expected an ExecuTorch weights file");
     data.size--;
     ASSERT_REFUSED(loads_with(model, &data, NULL), "cut off");
 }

@@ -228,7 +228,7 @@ START_TEST(unbounded_tensors_grow_up_to_the_memory_limit) {
         ASSERT_OK(run_on(&model, tn_test_full(fixture, TN_FLOAT32, TN_INTS(size), 2)));
         ASSERT_EQUAL(output_of(&model), tn_test_full(fixture, TN_FLOAT32, TN_INTS(1, size), -2));
     }
-    ASSERT_REFUSED(run_on(&model, OUT(TN_FLOAT32, TN_INTS(1 << 17))), "memory");
+    ASSERT_REFUSED(run_on(&model, OUT(TN_FLOAT32, TN_INTS(1 << 17))), "memory limit of 262144");
     close_model(&model);
 }
 END_TEST

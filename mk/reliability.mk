@@ -1,6 +1,6 @@
 # Sanitizers, fuzzing and coverage. Each has a build of its own under build/.
 
-.PHONY: check-isas check-sanitizers check-threads check-huge check-fuzz fuzz fuzzers coverage
+.PHONY: check-isas check-sanitizers check-threads check-huge check-growth check-fuzz fuzz fuzzers coverage
 
 check-isas: $(BUILD)/tests/check all ## run the C tests on each instruction set that this machine has
 	@for isa in $(ISAS); do TENON_ISA=$$isa $(MAKE) test || exit; done
@@ -14,6 +14,13 @@ check-threads: ## run the tests of concurrency under ThreadSanitizer
 
 check-huge: $(BUILD)/tests/huge ## try tensors of over 2^31 elements, in 5 GB of memory
 	$<
+
+check-growth: $(BUILD)/tests/growth ## time loading and generating at two sizes, ten times apart
+	$<
+
+$(BUILD)/tests/growth: $(call objects,tests/standalone/growth.c tests/interpreter/writer.c) \
+		$(GEN_OBJECTS) $(BUILD)/libtenon.a
+	$(link_program) -lyaml $(CHECK_LDLIBS)
 
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_LIMIT ?= -max_total_time=1200

@@ -92,15 +92,19 @@ static void run(const TnMethod *method, TnInstance *instance, int shrunk) {
     tn_context_clear(ctx);
 }
 
-static void try_method(const TnMethod *method) {
+/* Returns an instance that has run, or NULL. It shares the buffers of `owner`, if it can. */
+static TnInstance *try_method(const TnMethod *method, TnInstance *owner) {
     char text[128];
     for (size_t step = 0; step < tn_method_step_count(method); step++)
         tn_method_step_text(method, step, text, sizeof text);
-    TnInstance *instance = tn_instance_create(ctx, method);
+    TnInstance *instance = owner ? tn_instance_create_sharing(ctx, method, owner) : NULL;
+    tn_context_clear(ctx);
+    if (!instance)
+        instance = tn_instance_create(ctx, method);
     for (int i = 0; instance && i < 2 && tn_method_input_count(method) <= MOST_INPUTS; i++)
         run(method, instance, 2 * i);
-    tn_instance_destroy(instance);
     tn_context_clear(ctx);
+    return instance;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -112,8 +116,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         TnLoadOptions options = {MEMORY_LIMIT, STEP_LIMIT, .no_passes = plain,
                                  .inspect_only = plain};
         TnProgram *program = tn_program_load(ctx, registry, model, &weights, 1, &options);
+        TnInstance *instances[MOST_METHODS] = {0};
         for (size_t i = 0; program && i < tn_program_method_count(program) && i < MOST_METHODS; i++)
-            try_method(tn_program_method_at(program, i));
+            instances[i] = try_method(tn_program_method_at(program, i), instances[0]);
+        for (size_t i = MOST_METHODS; i-- > 0;)
+            tn_instance_destroy(instances[i]);
         tn_program_destroy(program);
         tn_context_clear(ctx);
     }

@@ -6,7 +6,7 @@
 #include "interpreter/format.h"
 #include "tests/support/support.h"
 
-enum { MOST_ITEMS = 1 << 15, MOST_FIELDS = 10 };
+enum { MOST_ITEMS = 1 << 19, MOST_FIELDS = 10 };
 
 typedef struct Objects {
     int64_t items[MOST_ITEMS];
@@ -14,7 +14,7 @@ typedef struct Objects {
 } Objects;
 
 static struct {
-    _Alignas(16) uint8_t bytes[1 << 22];
+    _Alignas(16) uint8_t bytes[1 << 27];
     size_t used;
     int64_t arena_size;
     Objects values, operators, instructions, constants;

@@ -131,3 +131,13 @@ def test_weights_of_another_shape_or_dim_order_are_refused(tmp_path):
     for data, cause in ("tall.ptd", r"holds float32\[3, 2, 3, 2\]"), ("last.ptd", "dim order"):
         with pytest.raises(tenon.KernelError, match=cause):
             tenon.load(tmp_path / "wide.pte", tmp_path / data)
+
+
+def test_weights_may_be_spread_over_files(tmp_path):
+    model, x = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.Linear(3, 2)), torch.ones(1, 2)
+    config = exir.ExecutorchBackendConfig(external_constants=lambda node: node.name.split("_")[-1])
+    program = exir.to_edge(torch.export.export(model, (x,))).to_executorch(config)
+    (tmp_path / "model.pte").write_bytes(program.buffer)
+    program.write_tensor_data_to_file(tmp_path)
+    loaded = tenon.load(tmp_path / "model.pte", [tmp_path / "bias.ptd", tmp_path / "weight.ptd"])
+    np.testing.assert_allclose(loaded.run(x)[0], model(x).detach(), atol=1e-6)

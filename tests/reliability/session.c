@@ -8,6 +8,7 @@ const Model models[] = {
     {PROGRAMS "convolutional.pte"}, {PROGRAMS "decoder.pte"},
     {PROGRAMS "dynamic.pte"},       {PROGRAMS "mapped.pte"},
     {PROGRAMS "unplanned.pte"},     {PROGRAMS "external.pte", PROGRAMS "external.ptd"},
+    {PROGRAMS "shared.pte"},
 };
 const size_t model_count = TN_COUNT(models);
 

@@ -2,6 +2,7 @@
 #include "cli/profile.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "cli/text.h"
@@ -63,6 +64,12 @@ void release_profile(TnKernelContext *ctx, Profile *profile) {
     tn_release(ctx->allocator, profile->totals);
 }
 
+void begin_profiled_run(Profile *profile, size_t run) {
+    if (run == 1)
+        memset(profile->totals, 0, profile->total_count * sizeof(Total));
+    profile->runs = run ? run : 1;
+}
+
 static int slowest_first(const void *a, const void *b) {
     int64_t difference = ((const Total *)b)->duration - ((const Total *)a)->duration;
     return (difference > 0) - (difference < 0);
@@ -87,19 +94,20 @@ void summarise_profile(Profile *profile) {
     qsort(totals, count, sizeof *totals, slowest_first);
 }
 
-void print_profile(const Profile *profile, size_t runs) {
+void print_profile(const Profile *profile) {
     const Total *end = profile->totals + profile->total_count;
     int64_t duration = 1;
     for (const Total *total = profile->totals; total < end; total++)
         duration += total->duration;
     printf("\n%10s %6s %6s  %-46s %s\n", "ms a run", "%", "calls", "operator", "kernel");
     for (const Total *total = profile->totals; total < end; total++)
-        printf("%10.4f %6.1f %6zu  %-46s %s\n", (double)total->duration * 1e-6 / (double)runs,
-               100 * (double)total->duration / (double)duration, total->calls / runs,
+        printf("%10.4f %6.1f %6zu  %-46s %s\n",
+               (double)total->duration * 1e-6 / (double)profile->runs,
+               100 * (double)total->duration / (double)duration, total->calls / profile->runs,
                total->kernel->schema->name, total->kernel->name);
 }
 
-void print_profile_json(const Profile *profile, size_t runs) {
+void print_profile_json(const Profile *profile) {
     putchar('[');
     for (size_t i = 0; i < profile->total_count; i++) {
         const Total *total = &profile->totals[i];
@@ -107,8 +115,8 @@ void print_profile_json(const Profile *profile, size_t runs) {
         print_json_string(stdout, total->kernel->schema->name);
         fputs(", \"kernel\": ", stdout);
         print_json_string(stdout, total->kernel->name);
-        printf(", \"calls\": %zu, \"ms\": %.6f}", total->calls / runs,
-               (double)total->duration * 1e-6 / (double)runs);
+        printf(", \"calls\": %zu, \"ms\": %.6f}", total->calls / profile->runs,
+               (double)total->duration * 1e-6 / (double)profile->runs);
     }
     putchar(']');
 }

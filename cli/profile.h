@@ -11,6 +11,7 @@ typedef struct Profile {
     const TnMethod *method;
     struct Total *totals; /* one a step, until summarise_profile() makes them one a kernel */
     size_t total_count;
+    size_t runs; /* that the totals cover */
     struct Event *events;
     size_t event_count;
     size_t event_capacity;
@@ -25,10 +26,13 @@ bool start_profile(TnKernelContext *ctx, Profile *profile, const TnMethod *metho
                    size_t traced_runs);
 void release_profile(TnKernelContext *ctx, Profile *profile);
 
+/* Before each run. The first pays for touching fresh memory, so it counts only if it is alone. */
+void begin_profiled_run(Profile *profile, size_t run);
+
 /* After the last run and before printing: adds up by kernel, and puts the slowest first. */
 void summarise_profile(Profile *profile);
-void print_profile(const Profile *profile, size_t runs);
-void print_profile_json(const Profile *profile, size_t runs);
+void print_profile(const Profile *profile);
+void print_profile_json(const Profile *profile);
 
 /* A FileWriter of a Profile, in Chrome's trace event format. */
 bool write_trace(TnKernelContext *ctx, FILE *stream, const void *profile);

@@ -54,6 +54,7 @@ static bool execute(TnKernelContext *ctx, Run *run) {
     run->durations = tn_allocate(ctx, options->repeat, sizeof *run->durations);
     TN_TRY(run->durations);
     for (size_t i = 0; i < options->repeat; i++) {
+        begin_profiled_run(&run->profile, i);
         int64_t start = now();
         TN_TRY(tn_run(ctx, run->instance, run->inputs.values, run->inputs.count));
         run->durations[i] = now() - start;
@@ -121,7 +122,7 @@ static void report(const TnKernelContext *ctx, const Run *run) {
         printf(" (median of %zu, least %.4f)", runs, milliseconds(run->durations[0]));
     printf(" with %s on %d thread%s\n", tn_isa_name(ctx->isa), threads, threads == 1 ? "" : "s");
     if (run->options->profile)
-        print_profile(&run->profile, runs);
+        print_profile(&run->profile);
 }
 
 static void print_output_json(const TnValue *output) {
@@ -162,7 +163,7 @@ static void report_json(const TnKernelContext *ctx, const Run *run) {
     putchar(']');
     if (run->options->profile) {
         fputs(",\n  \"profile\": ", stdout);
-        print_profile_json(&run->profile, runs);
+        print_profile_json(&run->profile);
     }
     puts("\n}");
 }

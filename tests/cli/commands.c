@@ -88,6 +88,7 @@ START_TEST(run_seeds_repeats_profiles_and_traces) {
     EXPECT(0, "seeded", "tenon run $P/transformer.pte --isa baseline --precision bf16");
     EXPECT(0, "median of 3", "tenon run $P/mlp.pte --repeat 3");
     EXPECT(0, "2  tenon::linear.out", "tenon run $P/mlp.pte --profile --repeat 2");
+    EXPECT(0, "2  tenon::linear.out", "tenon run $P/mlp.pte --profile --repeat 5");
     EXPECT(0, "{\"operator\": \"aten::relu.out\", \"kernel\": \"tn_",
            "tenon run $P/mlp.pte --profile --json --no-passes");
     EXPECT(0, "6",

@@ -27,8 +27,7 @@ bool tn_broadcastable(TnIntList a, TnIntList b) {
 
 bool tn_broadcast_sizes(TnKernelContext *ctx, TnIntList a, TnIntList b, TnShape *common) {
     size_t rank = a.count > b.count ? a.count : b.count;
-    TN_TRY(tn_ok(ctx));
-    TN_CHECK(ctx, rank <= TN_MAX_RANK, "a tensor has at most %d dimensions", TN_MAX_RANK);
+    TN_TRY(tn_ok(ctx) && tn_check_rank(ctx, rank));
     TN_CHECK(ctx, tn_broadcastable(a, b), "shapes %s and %s cannot be broadcast together",
              tn_ints_text(a).chars, tn_ints_text(b).chars);
     /* From the back, so that a list inside `common` is read before it is overwritten. */

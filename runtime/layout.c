@@ -79,8 +79,7 @@ bool tn_same_elements(const TnTensor *a, const TnTensor *b) {
 
 bool tn_check_shape(TnKernelContext *ctx, TnDtype dtype, TnIntList sizes) {
     TN_CHECK(ctx, tn_dtype_in(dtype, TN_EVERY_DTYPE), "%d is not a dtype", (int)dtype);
-    if (sizes.count > TN_MAX_RANK)
-        return tn_fail(ctx, TN_LIMIT_EXCEEDED, "a tensor has at most %d dimensions", TN_MAX_RANK);
+    TN_TRY(tn_check_rank(ctx, sizes.count));
     /* Sizes of 0 count as 1, so that no partial product or stride overflows either. */
     ptrdiff_t bytes = (ptrdiff_t)tn_dtype_size(dtype);
     for (size_t dim = 0; dim < sizes.count; dim++) {

@@ -39,6 +39,12 @@ bool tn_may_overlap_itself(const TnTensor *tensor);
 /* Whether every element of one is exactly the same element of the other. */
 bool tn_same_elements(const TnTensor *a, const TnTensor *b);
 
+static inline bool tn_check_rank(TnKernelContext *ctx, size_t rank) {
+    if (TN_UNLIKELY(rank > TN_MAX_RANK))
+        tn_fail(ctx, TN_LIMIT_EXCEEDED, "a tensor has at most %d dimensions", TN_MAX_RANK);
+    return rank <= TN_MAX_RANK;
+}
+
 /* Fails unless a tensor of this dtype and shape could exist. */
 bool tn_check_shape(TnKernelContext *ctx, TnDtype dtype, TnIntList sizes);
 

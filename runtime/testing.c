@@ -101,6 +101,8 @@ TnTensor *tn_test_random(TnFixture *fixture, TnDtype dtype, TnIntList sizes, dou
 }
 
 TnTensor *tn_test_strided(TnFixture *fixture, const TnTensor *tensor) {
+    if (!tn_ok(&fixture->ctx))
+        return NULL;
     TnTensor *copy = tn_test_out(fixture, tensor->dtype, TN_INTS(2 * tn_numel(tensor)), TN_STATIC);
     if (!copy)
         return NULL;

@@ -119,7 +119,7 @@ bool tn_view_squeeze(TnKernelContext *ctx, TnTensor *view, TnIntList dims) {
 
 bool tn_view_unsqueeze(TnKernelContext *ctx, TnTensor *view, int64_t dim) {
     int wrapped;
-    TN_CHECK(ctx, view->rank < TN_MAX_RANK, "a tensor has at most %d dimensions", TN_MAX_RANK);
+    TN_TRY(tn_check_rank(ctx, (size_t)view->rank + 1));
     TN_TRY(tn_wrap_dim(ctx, dim, view->rank + 1, &wrapped));
     int64_t stride = wrapped < view->rank ? view->sizes[wrapped] * view->strides[wrapped] : 1;
     size_t bytes = (size_t)(view->rank++ - wrapped) * sizeof(int64_t);
@@ -131,7 +131,7 @@ bool tn_view_unsqueeze(TnKernelContext *ctx, TnTensor *view, int64_t dim) {
 }
 
 bool tn_view_expand(TnKernelContext *ctx, TnTensor *view, TnIntList sizes) {
-    TN_CHECK(ctx, sizes.count <= TN_MAX_RANK, "a tensor has at most %d dimensions", TN_MAX_RANK);
+    TN_TRY(tn_check_rank(ctx, sizes.count));
     TnShape shape = {.rank = (int)sizes.count};
     for (int dim = 0; dim < shape.rank; dim++) {
         int source = dim - (shape.rank - view->rank);
@@ -142,7 +142,7 @@ bool tn_view_expand(TnKernelContext *ctx, TnTensor *view, TnIntList sizes) {
 }
 
 bool tn_resolve_sizes(TnKernelContext *ctx, TnIntList sizes, int64_t numel, TnShape *shape) {
-    TN_CHECK(ctx, sizes.count <= TN_MAX_RANK, "a tensor has at most %d dimensions", TN_MAX_RANK);
+    TN_TRY(tn_check_rank(ctx, sizes.count));
     int inferred = -1;
     shape->rank = (int)sizes.count;
     for (int dim = 0; dim < shape->rank; dim++) {

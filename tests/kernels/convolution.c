@@ -132,6 +132,10 @@ START_TEST(each_method_for_larger_images_follows_the_definition) {
         {48, 1, 1, {70, 40}, {3, 3}, {2, 2}, {9, 1}, {1, 1}}};
     for (size_t i = 0; i < 2 * TN_COUNT(geometries); i++)
         check_against_definition(&geometries[i / 2], 1);
+    /* Threads take an image each, and share the last. */
+    ctx->threads = test_threads();
+    check_against_definition(&(Geometry){16, 1, 1, {64, 65}, {1, 3}, {3, 3}, {0, 1}, {1, 1}},
+                             tn_thread_count(ctx) + 1);
 }
 END_TEST
 

@@ -82,13 +82,17 @@ END_TEST
 START_TEST(a_caller_works_alone_only_while_workers_cost_more_than_they_save) {
     const int64_t ms = 1000000;
     TnBackoff backoff = {0};
-    tn_note_call(&backoff, 0, 10 * ms, 19 * ms);
-    tn_note_call(&backoff, 10 * ms, 18 * ms, 0);
-    ck_assert(!tn_backs_off(&backoff, 18 * ms));
-    tn_note_call(&backoff, 18 * ms, 26 * ms, 0);
-    ck_assert(tn_backs_off(&backoff, 137 * ms) && !tn_backs_off(&backoff, 138 * ms));
+    int64_t now = 1000 * ms;
+    for (; now < 1032 * ms; now += 8 * ms)
+        tn_note_call(&backoff, now, now + 8 * ms, 0);
+    ck_assert(!tn_backs_off(&backoff, now));
+    tn_note_call(&backoff, now, now + 8 * ms, 16 * ms);
+    tn_note_call(&backoff, now + 8 * ms, now + 16 * ms, 0);
+    ck_assert(!tn_backs_off(&backoff, now + 16 * ms));
+    tn_note_call(&backoff, now + 16 * ms, now + 24 * ms, 0);
+    ck_assert(tn_backs_off(&backoff, 1127 * ms) && !tn_backs_off(&backoff, 1128 * ms));
     /* A process that was stopped for a minute does not pay for it afterwards. */
-    tn_note_call(&backoff, 1000 * ms, 61000 * ms, 0);
+    tn_note_call(&backoff, 2000 * ms, 61000 * ms, 0);
     ck_assert(!tn_backs_off(&backoff, 61200 * ms));
 }
 END_TEST

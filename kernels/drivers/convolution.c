@@ -42,8 +42,8 @@ static bool run_method(TnKernelContext *ctx, const TnConvolution *convolution, T
 
 static bool stage_inputs(TnKernelContext *ctx, TnConvolution *convolution, TnRoute route,
                          const uint8_t *order) {
-    const uint8_t *weight_order = order;
-    if (route.method == TN_PIXEL_ROWS)
+    const uint8_t *weight_order = route.method == TN_DEPTHWISE ? order : tn_channels_first;
+    if (route.taps_first)
         weight_order = convolution->weight.strides[IMAGE] == 1 ? tn_filters_last : tn_filters_first;
     if (route.copies_input)
         TN_TRY(tn_stage(ctx, &convolution->input, route.factor_dtype,

@@ -5,6 +5,9 @@
 enum { GROUP = TN_GROUP_DIM, IMAGE = TN_IMAGE_DIM, CHANNEL = TN_CHANNEL_DIM, PIXEL = TN_PIXEL_DIM };
 enum { RANK = TN_CONVOLUTION_RANK };
 
+/* More filters than stay in the cache are better packed by each thread as it goes. */
+enum { MOST_PACKED = 256 * 1024 };
+
 static TnProduct product_sizes(const TnConvolution *convolution, TnConvolutionMethod method) {
     const TnTensor *out = &convolution->out;
     int64_t images = out->sizes[IMAGE], channels = out->sizes[CHANNEL];
@@ -43,9 +46,10 @@ static bool find_filters(TnKernelContext *ctx, TnProduct *product, const TnConvo
         tn_use_packed(product, convolution->packing, convolution->weight.data);
         return true;
     }
-    tn_weight_as_matrix(&convolution->weight, route.method, by_rows ? &product->b : &product->a);
-    bool packs = route.direct || (by_rows && route.gathers && product->rows >= TN_MANY_PIXELS &&
-                                  product->depth > 0);
+    tn_weight_as_matrix(&convolution->weight, &route, by_rows ? &product->b : &product->a);
+    bool packs =
+        route.direct || (by_rows && route.gathers && product->rows >= TN_MANY_PIXELS &&
+                         product->depth > 0 && tn_numel(&convolution->weight) <= MOST_PACKED);
     return !packs || pack_filters(ctx, product);
 }
 
@@ -61,7 +65,7 @@ bool tn_multiply_patches(TnKernelContext *ctx, const TnConvolution *convolution,
     TnMatrix *patches = by_rows ? &product.a : &product.b;
     TnPatchSource source;
     if (route.gathers) {
-        *patches = tn_patch_matrix(&source, ctx->isa, convolution, by_rows, by_rows);
+        *patches = tn_patch_matrix(&source, ctx->isa, convolution, route.taps_first, by_rows);
         patches->transposes = by_rows && tn_is_planar(input) && route.factor_dtype != TN_BFLOAT16;
     } else {
         tn_images_as_matrix(input, route.method, patches);

@@ -26,11 +26,11 @@ bool tn_images_as_matrix(const TnTensor *view, TnConvolutionMethod method, TnMat
     return tn_merge_dims(view, tn_channels_first + PIXEL, TN_AXES, &matrix->tile.col_stride);
 }
 
-bool tn_weight_as_matrix(const TnTensor *weight, TnConvolutionMethod method, TnMatrix *matrix) {
-    bool is_right = method == TN_PIXEL_ROWS;
+bool tn_weight_as_matrix(const TnTensor *weight, const TnRoute *route, TnMatrix *matrix) {
+    bool is_right = route->method == TN_PIXEL_ROWS;
     int64_t depth_stride, stride = weight->strides[IMAGE];
-    bool merged = tn_merge_dims(weight, (is_right ? tn_filters_first : tn_channels_first) + 2, 4,
-                                &depth_stride);
+    bool merged = tn_merge_dims(
+        weight, (route->taps_first ? tn_filters_first : tn_channels_first) + 2, 4, &depth_stride);
     *matrix = (TnMatrix){{weight->data, weight->dtype, is_right ? stride : depth_stride,
                           is_right ? depth_stride : stride},
                          {0, weight->strides[GROUP]}};
@@ -77,8 +77,13 @@ static void route_product(const TnConvolution *convolution, TnRoute *route) {
                           : route->method == TN_PIXEL_ROWS && input->strides[CHANNEL] == 1;
     route->copies_input = route->gathers && (input->dtype != route->factor_dtype ||
                                              (!reads_runs && tn_pixel_count(input) > 1));
+    /* A plain weight's own order spares it a copy. Runs of pixels can be gathered in that too. */
+    bool runs_along_pixels = tn_is_planar(input) && !route->copies_input &&
+                             tn_pixel_count(&convolution->out) > TN_TILE_ROWS;
+    route->taps_first =
+        route->method == TN_PIXEL_ROWS && (convolution->packing || !runs_along_pixels);
     route->copies_weight =
-        !convolution->packing && !tn_weight_as_matrix(&convolution->weight, route->method, &matrix);
+        !convolution->packing && !tn_weight_as_matrix(&convolution->weight, route, &matrix);
     route->copies_residual = convolution->residual.rank &&
                              !tn_images_as_matrix(&convolution->residual, route->method, &matrix);
     route->copies_out = !tn_images_as_matrix(&convolution->out, route->method, &matrix);
@@ -140,17 +145,16 @@ TnRoute tn_choose_route(TnIsa isa, const TnConvolution *convolution, bool allows
     if (!allows_direct || !is_better_direct(convolution, route))
         return route;
     TnMatrix filters;
-    return (TnRoute){.method = TN_PIXEL_ROWS,
-                     .direct = true,
-                     .factor_dtype = route.factor_dtype,
-                     .copies_input = input->dtype != route.factor_dtype ||
-                                     (input->data && input->data == out->data) ||
-                                     (input->strides[CHANNEL] != 1 && input->sizes[CHANNEL] > 1),
-                     .copies_weight =
-                         !convolution->packing &&
-                         !tn_weight_as_matrix(&convolution->weight, TN_PIXEL_ROWS, &filters),
-                     .copies_residual = convolution->residual.rank &&
-                                        !tn_has_channels_last(&convolution->residual),
-                     .copies_out = out->dtype != tn_compute_dtype(route.factor_dtype) ||
-                                   !tn_has_channels_last(out)};
+    route = (TnRoute){TN_PIXEL_ROWS, .direct = true, .taps_first = true,
+                      .factor_dtype = route.factor_dtype};
+    route.copies_input = input->dtype != route.factor_dtype ||
+                         (input->data && input->data == out->data) ||
+                         (input->strides[CHANNEL] != 1 && input->sizes[CHANNEL] > 1);
+    route.copies_weight =
+        !convolution->packing && !tn_weight_as_matrix(&convolution->weight, &route, &filters);
+    route.copies_residual =
+        convolution->residual.rank && !tn_has_channels_last(&convolution->residual);
+    route.copies_out =
+        out->dtype != tn_compute_dtype(route.factor_dtype) || !tn_has_channels_last(out);
+    return route;
 }

@@ -17,8 +17,9 @@ typedef enum TnConvolutionMethod {
 /* How a convolution will be computed, and which tensors must be copied for that. */
 typedef struct TnRoute {
     TnConvolutionMethod method;
-    bool gathers; /* the patches are not simply the input, and are gathered from it */
-    bool direct;  /* or else are read from it tap by tap */
+    bool gathers;    /* the patches are not simply the input, and are gathered from it */
+    bool direct;     /* or else are read from it tap by tap */
+    bool taps_first; /* the sums go by tap and then by channel, and not the other way */
     TnDtype factor_dtype;
     bool copies_input, copies_weight, copies_residual, copies_out;
 } TnRoute;
@@ -38,7 +39,7 @@ static inline bool tn_is_planar(const TnTensor *input) {
 
 /* Images, and a weight, as the matrices of a method. False if their strides do not allow that. */
 bool tn_images_as_matrix(const TnTensor *view, TnConvolutionMethod method, TnMatrix *matrix);
-bool tn_weight_as_matrix(const TnTensor *weight, TnConvolutionMethod method, TnMatrix *matrix);
+bool tn_weight_as_matrix(const TnTensor *weight, const TnRoute *route, TnMatrix *matrix);
 
 /* These take a measured convolution. */
 TnRoute tn_choose_route(TnIsa isa, const TnConvolution *convolution, bool allows_direct);

@@ -299,8 +299,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tn_fixture_init(&fixture);
     recording_read(&place, &fixture, &call);
     const TnKernel *kernel = tn_registry_find(registry, call.name);
-    if (getenv("FUZZ_VERBOSE"))
-        fprintf(stderr, "%s\n", call.name);
 
     TnIsa isa = (TnIsa)below(TN_ISA_COUNT);
     TnThreads threads = {run_in_turn, NULL, 1 + (int)below(4)};

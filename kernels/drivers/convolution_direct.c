@@ -10,7 +10,7 @@
 enum { GROUP = TN_GROUP_DIM, IMAGE = TN_IMAGE_DIM, CHANNEL = TN_CHANNEL_DIM, PIXEL = TN_PIXEL_DIM };
 enum { MOST_AXIS_TAPS = 16, MOST_TAPS = 128 };
 
-/* A box's input stays in the cache while each panel of the filters passes over it. */
+/* The input under a box is still in the cache when the edges beside it are done. */
 enum { BOX_HEIGHT = 2 * TN_TILE_ROWS, BOX_WIDTH = 40 * TN_TILE_ROWS };
 
 /* Every box reads all the filters, however few its pixels. That costs less than gathering for few.
@@ -105,61 +105,58 @@ static void list_segments(const Job *job, const Box *box, TnSegment *segments, T
     strip->depth = strip->segment_count ? tn_panel_rows(&job->panels, span * channels) : 0;
 }
 
-/* Points `strip` at where the pixels from `at` along `axis` are finished into. */
-static void aim_strip(TnStrip *strip, const TnConvolution *convolution, const int64_t *at, int axis,
-                      int64_t channel) {
-    const TnPixelsOut to = tn_pixels_out(convolution, at, channel);
-    const TnDtype dtype = convolution->out.dtype;
-    strip->out = to.out;
-    strip->out_stride = convolution->out.strides[PIXEL + axis];
-    strip->clamp = to.clamp;
-    strip->bias = dtype == TN_FLOAT32 ? to.bias : NULL;
-    strip->addend = (TnTile){(char *)(dtype == TN_FLOAT32 ? to.residual : to.bias), dtype, 1,
-                             convolution->residual.strides[PIXEL + axis]};
-}
-
-static void convolve_box(const Job *job, const Box *box, int64_t group, int64_t col,
-                         TnStrip *strip) {
+/* The strip's pixels from `at`, through every panel of every group. */
+static void convolve_line(const Job *job, TnStrip *strip, const int64_t *at, int64_t input_offset) {
     const TnConvolution *convolution = job->convolution;
-    const TnTensor *input = &convolution->input;
-    const int along = box->sides[1].count > box->sides[2].count ? 1 : 2, across = 3 - along;
+    const TnPanels *panels = &job->panels;
+    const TnPixelsOut to = tn_pixels_out(convolution, at, 0);
     const int64_t cols = convolution->out.sizes[CHANNEL],
-                  size = (int64_t)tn_dtype_size(input->dtype);
-    const char *filters = job->filters->tile.data + group * job->filters->batch_strides[1] * size;
-    const bool reads = strip->depth > 0;
-    strip->rows = box->sides[along].count;
-    strip->cols = tn_min(job->panels.width, cols - col);
-    strip->a.row_stride = reads && strip->rows > 1
-                              ? convolution->axes[along].stride * input->strides[PIXEL + along]
-                              : 0;
-    strip->b = tn_panel_at(&job->panels, filters,
-                           tn_size_between(&convolution->weight, CHANNEL, TN_CONVOLUTION_RANK),
-                           cols, 0, col);
-    strip->b_stride = tn_panel_width(&job->panels, cols, col);
-    int64_t at[] = {box->image, box->sides[0].first, box->sides[1].first, box->sides[2].first};
-    for (int64_t i = 0; i < box->sides[across].count; i++, at[1 + across]++) {
-        int64_t offset =
-            box->image * input->strides[IMAGE] + group * input->strides[GROUP] +
-            (reads ? i : 0) * convolution->axes[across].stride * input->strides[PIXEL + across];
-        strip->a.data = (char *)input->data + offset * size;
-        aim_strip(strip, convolution, at, along, group * cols + col);
-        job->panels.multiply(strip);
-        if (convolution->activate)
-            convolution->activate(strip->out, strip->out_stride, strip->rows, strip->cols);
+                  size = (int64_t)tn_dtype_size(panels->factor_dtype);
+    const int64_t depth = tn_size_between(&convolution->weight, CHANNEL, TN_CONVOLUTION_RANK);
+    /* Only float32 has a bias of its own, and only it may have a residual. */
+    const bool is_float32 = panels->sum_dtype == TN_FLOAT32;
+    const char *bias = is_float32 ? to.bias : NULL, *addend = is_float32 ? to.residual : to.bias;
+    for (int64_t group = 0; group < convolution->out.sizes[GROUP]; group++) {
+        const char *filters =
+            job->filters->tile.data + group * job->filters->batch_strides[1] * size;
+        strip->a.data = (char *)convolution->input.data +
+                        (input_offset + group * convolution->input.strides[GROUP]) * size;
+        for (int64_t col = 0; col < cols; col += panels->width) {
+            const int64_t offset = (group * cols + col) * panels->lane_size;
+            strip->cols = tn_min(panels->width, cols - col);
+            strip->b = tn_panel_at(panels, filters, depth, cols, 0, col);
+            strip->b_stride = tn_panel_width(panels, cols, col);
+            strip->out = (char *)to.out + offset;
+            strip->bias = bias ? bias + offset : NULL;
+            strip->addend.data = addend ? (char *)addend + offset : NULL;
+            panels->multiply(strip);
+        }
     }
+    if (convolution->activate)
+        convolution->activate(to.out, strip->out_stride, strip->rows,
+                              convolution->out.sizes[GROUP] * cols);
 }
 
-static void convolve_band(const Job *job, Box *box, TnIndexRange width) {
-    const int64_t *sizes = job->convolution->out.sizes;
+static void convolve_box(const Job *job, const Box *box) {
+    const TnConvolution *convolution = job->convolution;
+    const int along = box->sides[1].count > box->sides[2].count ? 1 : 2, across = 3 - along;
     TnSegment segments[MOST_TAPS];
-    TnStrip strip = {0};
-    for (int64_t x = width.begin; x < width.end; x += box->sides[2].count) {
-        box->sides[2] = find_side(job, 2, x, width.end, BOX_WIDTH);
-        list_segments(job, box, segments, &strip);
-        for (int64_t group = 0; group < sizes[GROUP]; group++)
-            for (int64_t col = 0; col < sizes[CHANNEL]; col += job->panels.width)
-                convolve_box(job, box, group, col, &strip);
-    }
+    TnStrip strip = {
+        .rows = box->sides[along].count,
+        .out_stride = convolution->out.strides[PIXEL + along],
+        .addend = {NULL, job->panels.sum_dtype, 1, convolution->residual.strides[PIXEL + along]},
+        .clamp = convolution->clamp};
+    list_segments(job, box, segments, &strip);
+    /* A step that is never taken may be huge. */
+    int64_t steps[TN_AXES] = {0};
+    for (int i = 1; i < TN_AXES; i++)
+        if (strip.depth > 0 && box->sides[i].count > 1)
+            steps[i] = convolution->axes[i].stride * convolution->input.strides[PIXEL + i];
+    strip.a.row_stride = steps[along];
+    int64_t at[] = {box->image, box->sides[0].first, box->sides[1].first, box->sides[2].first};
+    for (int64_t i = 0; i < box->sides[across].count; i++, at[1 + across]++)
+        convolve_line(job, &strip, at,
+                      box->image * convolution->input.strides[IMAGE] + i * steps[across]);
 }
 
 static void convolve_parts(void *argument, int64_t begin, int64_t end, int worker) {
@@ -175,7 +172,10 @@ static void convolve_parts(void *argument, int64_t begin, int64_t end, int worke
         Box box = {plane / axes[0].out,
                    {find_side(job, 0, plane % axes[0].out, axes[0].out, 1),
                     find_side(job, 1, y, tn_min(axes[1].out, y + lines.end - line), BOX_HEIGHT)}};
-        convolve_band(job, &box, width);
+        for (int64_t x = width.begin; x < width.end; x += box.sides[2].count) {
+            box.sides[2] = find_side(job, 2, x, width.end, BOX_WIDTH);
+            convolve_box(job, &box);
+        }
         line += box.sides[1].count;
     }
 }

@@ -81,6 +81,11 @@ typedef struct TnState {
     struct TnState *next;
 } TnState;
 
+/* Lists of packed weights, chosen by the address of the plain ones. */
+typedef struct TnPackedSet {
+    const TnPacked *lists[509];
+} TnPackedSet;
+
 typedef struct TnGraph {
     TnKernelContext *ctx;
     TnProgram *program;
@@ -94,7 +99,7 @@ typedef struct TnGraph {
     size_t result_count;
     TnState *states;
     TnHeld *held;
-    const TnPacked *packed; /* by this method and those before it */
+    TnPackedSet packed; /* by this method and those before it */
     size_t arena_size;
     size_t state_size;
     const char *builtin_source;

@@ -21,8 +21,13 @@ static bool is_shareable(const TnNode *node) {
     return !weight->held && tn_tensor_of(weight)->rank == 2 && tn_is_none(node->args[PACK_SCALE]);
 }
 
-static void *packed_earlier(const TnGraph *graph, const TnNode *node) {
-    const TnPacked *packed = is_shareable(node) ? graph->packed : NULL;
+static const TnPacked **list_for(TnGraph *graph, const TnNode *node) {
+    uintptr_t address = (uintptr_t)tn_tensor_of(node->args[PACK_WEIGHT])->data;
+    return &graph->packed.lists[address % TN_COUNT(graph->packed.lists)];
+}
+
+static void *packed_earlier(TnGraph *graph, const TnNode *node) {
+    const TnPacked *packed = is_shareable(node) ? *list_for(graph, node) : NULL;
     while (packed && !tn_same_elements(&packed->weight, tn_tensor_of(node->args[PACK_WEIGHT])))
         packed = packed->next;
     return packed ? packed->data : NULL;
@@ -45,9 +50,10 @@ static bool pack(TnGraph *graph, TnNode *node) {
                              (TnBytes){tn_tensor_of(weight)->data, span.end - span.begin});
     if (graph->program->method_count == 1 || !is_shareable(node))
         return true;
-    TnPacked packed = {*tn_tensor_of(weight), tn_tensor_of(node->outs[0])->data, graph->packed};
-    graph->packed = tn_slab_copy(graph->ctx, &graph->program->slab, &packed, 1, sizeof packed);
-    return graph->packed;
+    const TnPacked **list = list_for(graph, node);
+    TnPacked packed = {*tn_tensor_of(weight), tn_tensor_of(node->outs[0])->data, *list};
+    *list = tn_slab_copy(graph->ctx, &graph->program->slab, &packed, 1, sizeof packed);
+    return *list;
 }
 
 /* Finds the weights that are packed already, and returns the size of the others. */

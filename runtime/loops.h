@@ -31,6 +31,13 @@
 #define TN_EACH_ISA(row, name) row(name, baseline)
 #endif
 
+/* 0 in the smallest builds, which leave out the paths that only add speed. */
+#if defined(__OPTIMIZE_SIZE__) && defined(TN_BASELINE_ONLY)
+#define TN_TUNED 0
+#else
+#define TN_TUNED 1
+#endif
+
 static inline int tn_isa_row(TnIsa isa) {
     return TN_ISA_ROWS == 3 ? (int)isa : TN_ISA_ROWS == 2 && isa;
 }

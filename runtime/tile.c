@@ -10,6 +10,9 @@
 TN_NUMBER_LOOPS(const TnCastLoops, cast);
 TN_SIZED_LOOPS(TnMoveLoop, move);
 
+typedef void DoublesToHalves(uint16_t *to, TnDtype to_dtype, const double *from, size_t count);
+TN_SINGLE_LOOPS(DoublesToHalves, doubles_to_halves);
+
 /* Rows at least this long are worth a call each. */
 enum { LONG_ROW = 64 };
 
@@ -35,6 +38,12 @@ void tn_cast(TnIsa isa, void *to, TnDtype to_dtype, const void *from, TnDtype fr
              int64_t count) {
     if (count == 0)
         return;
+    /* Between single bytes, a sign changes no bit. */
+    if (TN_TUNED && tn_dtype_size(to_dtype) + tn_dtype_size(from_dtype) == 2 &&
+        to_dtype != from_dtype) {
+        from_dtype = TN_UINT8;
+        to_dtype = to_dtype == TN_BOOL ? TN_BOOL : TN_UINT8;
+    }
     TnDtype through = cast_through(to_dtype, from_dtype);
     const TnCastLoops *loops = TN_PICK(cast_loops, isa, through);
     if (to_dtype == from_dtype)
@@ -129,6 +138,22 @@ static void complex_to_bool(TnTile to, TnTile from, int64_t rows, int64_t cols) 
     }
 }
 
+/* One transpose interleaves the real parts with zeros. */
+__attribute__((noinline)) static void real_to_complex(TnIsa isa, TnTile to, TnTile from,
+                                                      int64_t count) {
+    enum { HALF = TN_BLOCK / 2 };
+    double parts[2 * HALF];
+    TnTile reals = tn_dense_tile(parts, tn_real_dtype(to.dtype), HALF);
+    memset(tn_tile_at(reals, 1, 0).data, 0,
+           (size_t)tn_min(count, HALF) * tn_dtype_size(reals.dtype));
+    for (int64_t done = 0; done < count; done += HALF) {
+        int64_t length = tn_min(count - done, HALF);
+        copy_real(isa, reals, tn_tile_at(from, 0, done), 1, length);
+        move(isa, &(TnTile){tn_tile_at(to, 0, done).data, reals.dtype, 1, 2},
+             &(TnTile){reals.data, reals.dtype, HALF, 1}, length, 2);
+    }
+}
+
 static void copy_complex(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols) {
     bool aligned = ((uintptr_t)to.data | (uintptr_t)from.data) % sizeof(uint64_t) == 0;
     if (to.dtype == TN_BOOL) {
@@ -141,6 +166,8 @@ static void copy_complex(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_
         from = tn_tile_part(from, 0);
         to.col_stride = from.col_stride = 1;
         copy_real(isa, to, from, rows, 2 * cols);
+    } else if (TN_TUNED && !tn_is_complex(from.dtype) && to.col_stride == 1 && rows == 1) {
+        real_to_complex(isa, to, from, cols);
     } else {
         for (int part = 0; part <= tn_is_complex(to.dtype); part++)
             copy_real(isa, tn_tile_part(to, part), tn_tile_part(from, part), rows, cols);
@@ -168,6 +195,12 @@ void tn_copy_tile(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols)
 
 __attribute__((noinline)) static void copy_through_float32(TnIsa isa, TnTile to, TnTile from,
                                                            int64_t rows, int64_t cols) {
+    if (TN_TUNED && rows == 1 && from.dtype == TN_FLOAT64 && to.col_stride == 1 &&
+        from.col_stride == 1) {
+        TN_PICK(doubles_to_halves_loops, isa, TN_FLOAT32)
+        ((uint16_t *)to.data, to.dtype, (const double *)from.data, (size_t)cols);
+        return;
+    }
     float floats[TN_BLOCK];
     for (TnBlocks at = tn_blocks(rows, cols, tn_is_transposed(from), TN_BLOCK);
          tn_next_block(&at);) {

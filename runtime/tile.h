@@ -2,15 +2,12 @@
 #ifndef TENON_RUNTIME_TILE_H
 #define TENON_RUNTIME_TILE_H
 
+#include "runtime/loops.h"
 #include "tenon/context.h"
 #include "tenon/dtype.h"
 
 /* Elements in a block that drivers convert on the stack. Several fit in the first cache. */
-#if defined(__OPTIMIZE_SIZE__) && defined(TN_BASELINE_ONLY)
-#define TN_BLOCK 64
-#else
-#define TN_BLOCK 1024
-#endif
+#define TN_BLOCK (TN_TUNED ? 1024 : 64)
 
 /* Room for a block of any real dtype, or half a block of complex128. */
 typedef struct TnBlock {

@@ -12,10 +12,6 @@ enum {
     STAGE_BYTES = 3 * sizeof(TnBlock)
 };
 
-typedef struct Element {
-    double room[2];
-} Element;
-
 static TnDtype loop_dtype(const TnMap *map, int operand) {
     if (operand == 0)
         return map->result;
@@ -36,7 +32,7 @@ void tn_store_operand(TnScalar scalar, TnDtype dtype, void *element) {
 }
 
 /* The one element of a 0-d tensor, as `dtype`. */
-static char *cast_element(TnIsa isa, const TnTensor *tensor, TnDtype dtype, Element *element) {
+static char *cast_element(TnIsa isa, const TnTensor *tensor, TnDtype dtype, TnElement *element) {
     if (tensor->dtype == dtype)
         return tensor->data;
     if (tn_is_complex(tensor->dtype))
@@ -149,7 +145,7 @@ __attribute__((noinline)) static bool map_any(const TnKernelContext *ctx, const 
         tensors[1 + i] = inputs[i];
     TnWalk walk;
     tn_walk_init(&walk, tensors, 1 + count);
-    Element elements[TN_WALK_OPERANDS];
+    TnElement elements[TN_WALK_OPERANDS];
     for (int i = 1; i <= count; i++) {
         if (tensors[i]->rank == 0) {
             TnDtype dtype = walk.operands[i].dtype = loop_dtype(map, i);
@@ -176,7 +172,7 @@ bool tn_map(const TnKernelContext *ctx, const TnMap *map, const TnTensor *out,
     if (length == 0 || length >= SMALL_CALL || out->dtype != map->result)
         return map_any(ctx, map, out, inputs, count);
     TnMapWork work;
-    Element elements[TN_WALK_OPERANDS];
+    TnElement elements[TN_WALK_OPERANDS];
     work.rows = 1;
     work.cols = length;
     work.constants = map->constants;

@@ -45,17 +45,9 @@ TN_INLINE Vec load_at(Elements from, int64_t at, size_t count) {
     return vec_load_stored(elements_at(from.data, from.storage, at).data, from.storage, count);
 }
 
-/* Asks for the memory some bytes ahead, which need not exist. */
-TN_INLINE void prefetch(const void *here, size_t ahead) {
-    __builtin_prefetch((const void *)((uintptr_t)here + ahead)); /* NOLINT(*-int-to-ptr) */
-}
-
 TN_INLINE void prefetch_at(Elements from, int64_t at, size_t ahead) {
     prefetch(elements_at(from.data, from.storage, at).data, ahead);
 }
-
-/* For a first pass through memory, which the CPU alone would not fetch fast enough. */
-enum { STREAM_AHEAD = 4096 };
 
 TN_INLINE void store_at(Elements to, int64_t at, Vec v, size_t count) {
     vec_store_stored(elements_at(to.data, to.storage, at).data, to.storage, v, count);

@@ -69,11 +69,20 @@ TN_INLINE Vec load(const void *from, Storage storage, size_t count) {
     return storage == STORED_PLAIN ? vec_load_part(from, count) : load_slowly(from, storage, count);
 }
 
+#ifdef STORED_IN_PAIRS
+/*
+ * Puts the bfloat16 or int16 of each lane in its high half. A NaN made of bfloat16 inputs has no
+ * low bits to carry, so it rounds like any number.
+ */
+TN_INLINE Vec rounded_high(Vec v) {
+    return (Vec)(ELEM_IS_FLOAT ? (Bits)v + 0x7fff + ((Bits)v >> 16 & 1) : (Bits)v << 16);
+}
+#endif
+
 TN_INLINE void store_whole(void *to, Storage storage, Vec v) {
 #if ELEM_IS_FLOAT32
-    /* A NaN made of bfloat16 inputs has no low bits to carry, so it rounds like any number. */
     if (storage == STORED_OTHER_NARROW) {
-        vec_store_halves(to, ((Bits)v + 0x7fff + ((Bits)v >> 16 & 1)) >> 16, LANES);
+        vec_store_halves(to, (Bits)rounded_high(v) >> 16, LANES);
         return;
     }
 #endif
@@ -102,15 +111,47 @@ TN_INLINE void map_vector(Row row, size_t col, size_t count, Vec *operands, Form
     TN_UNROLL
     for (int i = 0; i < formula.inputs; i++) {
         Storage input = input_storage(formula, i, storage);
-        operands[i] = load(row.inputs[i] + (col & row.masks[i]) * stored_size(input), input, count);
+        const char *from = row.inputs[i] + (col & row.masks[i]) * stored_size(input);
+        if ((formula.is_long || formula.has_condition) && !IS_BASELINE)
+            prefetch(from, STREAM_AHEAD);
+        operands[i] = load(from, input, count);
     }
     Storage result = result_storage(formula, storage);
     store(row.out + col * stored_size(result), result, apply(formula, operands), count);
 }
 
+#ifdef STORED_IN_PAIRS
+/* Two vectors' worth of elements, as they lie: two to a lane. */
+TN_INLINE void map_pairs(Row row, size_t col, Vec *operands, Formula formula) {
+    Vec results[2];
+    TN_UNROLL
+    for (int half = 0; half < 2; half++) {
+        TN_UNROLL
+        for (int i = 0; i < formula.inputs; i++)
+            operands[i] = vec_from_pairs(
+                (Bits)vec_load((const Elem *)(row.inputs[i] + 2 * (col & row.masks[i]))), half);
+        results[half] = rounded_high(apply(formula, operands));
+    }
+    vec_store((Elem *)(row.out + 2 * col),
+              (Vec)((Bits)results[0] >> 16 | ((Bits)results[1] & 0xffff0000)));
+}
+#endif
+
 TN_INLINE void map_whole_vectors(Row row, size_t end, Vec *operands, Formula formula,
                                  Storage storage) {
-    for (size_t col = 0; col < end; col += LANES)
+    size_t col = 0;
+#ifdef STORED_IN_PAIRS
+    if (storage == STORED_IN_PAIRS && !formula.is_test && !formula.has_condition)
+        for (; col + 2 * LANES <= end; col += 2 * LANES)
+            map_pairs(row, col, operands, formula);
+#endif
+    /* Narrow vectors go a cache line at a time. */
+    for (; VECTOR_BYTES == 32 && storage == STORED_PLAIN && col + 2 * LANES <= end;
+         col += 2 * LANES) {
+        map_vector(row, col, LANES, operands, formula, storage);
+        map_vector(row, col + LANES, LANES, operands, formula, storage);
+    }
+    for (; col < end; col += LANES)
         map_vector(row, col, LANES, operands, formula, storage);
 }
 
@@ -233,7 +274,7 @@ TN_INLINE void map_plain_rows(const TnMapWork *work, Vec formula(Vec, Vec), int 
 
 /* For the operators that broadcast biases and scales over many short rows. */
 TN_INLINE void map_arithmetic(const TnMapWork *work, Vec formula(Vec, Vec)) {
-    if (IS_BASELINE || !ELEM_IS_FLOAT32 || work->tiles[0].dtype != TN_FLOAT32 ||
+    if (IS_BASELINE || !ELEM_IS_FLOAT || tn_is_half(work->tiles[0].dtype) ||
         work->tiles[1].col_stride + work->tiles[2].col_stride == 0)
         map_binary(work, formula);
     else if (work->tiles[1].col_stride == 0)

@@ -9,6 +9,7 @@ TN_FLOAT_LOOPS(TnMapLoop, map_cube);
 TN_FLOAT_LOOPS(TnMapLoop, map_sqrt);
 TN_FLOAT_LOOPS(TnMapLoop, map_rsqrt);
 TN_FLOAT_LOOPS(TnMapLoop, map_reciprocal);
+TN_FLOAT_LOOPS(TnMapLoop, map_reciprocal_square);
 TN_FLOAT_LOOPS(TnMapLoop, map_atan2);
 
 bool tn_pow_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *exponent,
@@ -37,11 +38,9 @@ bool tn_pow_scalar_exponent_shape(TnKernelContext *ctx, const TnValue *args, TnP
 static const struct {
     double exponent;
     TnFloatMapLoops *loops;
-} shortcuts[] = {{2, &map_mul_loops},
-                 {3, &map_cube_loops},
-                 {0.5, &map_sqrt_loops},
-                 {-0.5, &map_rsqrt_loops},
-                 {-1, &map_reciprocal_loops}};
+} shortcuts[] = {{2, &map_mul_loops},         {3, &map_cube_loops},
+                 {0.5, &map_sqrt_loops},      {-0.5, &map_rsqrt_loops},
+                 {-1, &map_reciprocal_loops}, {-2, &map_reciprocal_square_loops}};
 
 bool tn_pow_scalar_exponent_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar exponent,
                                    TnTensor *out) {

@@ -67,6 +67,13 @@ typedef uint32_t ElemBits;
 #define ELEM_IS_FLOAT 0
 #endif
 
+/* For arithmetic on single elements. Integers wrap, which C promises only for unsigned types. */
+#if ELEM_IS_FLOAT
+typedef Elem Wrapping;
+#else
+typedef ElemBits Wrapping;
+#endif
+
 #ifndef ELEM_IS_FLOAT32
 #define ELEM_IS_FLOAT32 0
 #endif

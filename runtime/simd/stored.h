@@ -15,6 +15,12 @@ enum { INT8_BIAS = 128 };
 #if ELEM_IS_FLOAT32
 #define NARROW_DTYPE TN_FLOAT16
 #define OTHER_NARROW_BYTES 2
+#define STORED_IN_PAIRS STORED_OTHER_NARROW
+
+/* The low (0) or high (1) half of each lane, of the storage that takes no shuffle to widen. */
+TN_INLINE Vec vec_from_pairs(Bits pairs, int half) {
+    return (Vec)(half ? pairs & 0xffff0000 : pairs << 16);
+}
 
 TN_INLINE Vec vec_load_narrow(const void *from, Storage storage, size_t count) {
     return storage == STORED_NARROW ? vec_load_float16(from, count)
@@ -30,6 +36,11 @@ TN_INLINE void vec_store_narrow(void *to, Storage storage, Vec v, size_t count) 
 #elif defined(TN_ELEM_i32)
 #define NARROW_DTYPE TN_INT16
 #define OTHER_NARROW_BYTES 1
+#define STORED_IN_PAIRS STORED_NARROW
+
+TN_INLINE Vec vec_from_pairs(Bits pairs, int half) {
+    return (Vec)(half ? pairs : pairs << 16) >> 16;
+}
 
 TN_INLINE Vec vec_load_narrow(const void *from, Storage storage, size_t count) {
     return storage == STORED_NARROW ? vec_load_int16(from, count) : vec_load_int8(from, count);

@@ -80,6 +80,14 @@ TN_INLINE void vec_store(Elem *to, Vec v) {
     memcpy(to, &v, sizeof v);
 }
 
+/* Asks for the memory some bytes ahead. In integers, as that need not exist. */
+TN_INLINE void prefetch(const void *here, size_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)here + ahead)); /* NOLINT(*-int-to-ptr) */
+}
+
+/* For a first pass through memory, which the CPU alone would not fetch fast enough. */
+enum { STREAM_AHEAD = 4096 };
+
 /* Subtracting zero, unlike adding it, keeps -0.0. */
 TN_INLINE Vec vec_splat(Elem x) {
     return x - (Vec){0};

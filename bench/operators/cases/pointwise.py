@@ -31,6 +31,7 @@ OTHER_DTYPES = {
     "sqrt": (torch.int32,),
     "gelu": (BF16, F64),
     "sigmoid": (F16,),
+    "neg": (BF16,),
     "relu": (BF16, torch.int8),
     "add": (F16, BF16, F64, torch.int16, torch.int64),
     "mul": (torch.complex64, torch.int32),
@@ -134,6 +135,11 @@ def integer_and_scalar(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed(dtype_name(dtype), draw.values(draw.shape(2, dtype), dtype), 3)
 
 
+@family("arithmetic", "pow.Tensor_Scalar_out")
+def inverse_squares(operator: str, draw: Draw) -> Iterator[Timed]:
+    yield timed("float32 to the -2", operand(operator, draw, draw.shape(2), F32), -2)
+
+
 @family("arithmetic", "pow.Scalar_out")
 def scalar_base(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("float32", 10000.0, draw.values(draw.shape(2)))
@@ -158,6 +164,8 @@ def broadcasts(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("outer", draw.values([shape[0], 1]), draw.values([shape[1]]))
     yield timed("transposed", draw.values(shape), draw.transposed(shape))
     yield timed("float32 and float16", draw.values(shape), draw.values(shape, F16))
+    shape = draw.shape(2, torch.complex64)
+    yield timed("complex and real", draw.values(shape, torch.complex64), draw.values(shape))
 
 
 @family("broadcast", "mul.out")

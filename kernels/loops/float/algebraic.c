@@ -11,6 +11,9 @@ TN_INLINE Vec reciprocal(Vec x) {
 TN_INLINE Vec reciprocal_sqrt(Vec x) {
     return 1 / vec_sqrt(x);
 }
+TN_INLINE Vec reciprocal_square(Vec x) {
+    return 1 / (x * x);
+}
 TN_INLINE Vec cube(Vec x) {
     return x * x * x;
 }
@@ -73,6 +76,9 @@ void TN_LOOP(map_sqrt)(const TnMapWork *work) {
 }
 void TN_LOOP(map_rsqrt)(const TnMapWork *work) {
     map_unary(work, reciprocal_sqrt);
+}
+void TN_LOOP(map_reciprocal_square)(const TnMapWork *work) {
+    map_unary(work, reciprocal_square);
 }
 void TN_LOOP(map_cube)(const TnMapWork *work) {
     map_unary(work, cube);

@@ -2,13 +2,6 @@
 #include "kernels/loops/picks.h"
 #include "runtime/simd/bytes.h"
 
-/* Integers wrap, which C promises only for unsigned types. */
-#if ELEM_IS_FLOAT
-typedef Elem Wrapping;
-#else
-typedef ElemBits Wrapping;
-#endif
-
 TN_INLINE Vec vec_merged(Vec old, Vec value, TnMerge merge) {
     switch (merge) {
     case TN_MERGE_SUM: return vec_add(old, value);

@@ -1,5 +1,5 @@
 /* Casts into and out of the compute type. Compilers vectorise the plain loops well. */
-#include "runtime/simd/vector.h"
+#include "runtime/simd/stored.h"
 #include "runtime/tile.h"
 
 /* A float that an integer cannot hold gives what the CPU gives, as in PyTorch. */
@@ -29,6 +29,19 @@ TN_INLINE void narrow_halves(uint16_t *to, const Elem *from, size_t count,
         store(to + i, vec_load(from + i), LANES);
     if (i < count)
         store(to + i, vec_load_part(from + i, count - i), count - i);
+}
+
+/* By way of float32, as in PyTorch. */
+void TN_LOOP(doubles_to_halves)(uint16_t *to, TnDtype dtype, const double *from, size_t count) {
+    Storage storage = storage_of(dtype);
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        double __attribute__((vector_size(LANES * sizeof(double)))) doubles;
+        memcpy(&doubles, from + i, sizeof doubles);
+        vec_store_narrow(to + i, storage, __builtin_convertvector(doubles, Vec), LANES);
+    }
+    for (; i < count; i++)
+        vec_store_narrow(to + i, storage, vec_splat((float)from[i]), 1);
 }
 #else
 /* Halves convert in float32's vectors, a piece at a time. */

@@ -24,12 +24,6 @@ static Lines lines_at(Lines lines, int64_t line, int64_t place) {
     return (Lines){lines.data + line * lines.stride + place, lines.stride};
 }
 
-/* In integers, as the address may lie outside the tensor. That is harmless to a prefetch. */
-TN_INLINE void prefetch_beyond(const Elem *place, uintptr_t bytes) {
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    __builtin_prefetch((const void *)((uintptr_t)place + bytes));
-}
-
 /* For lines of `width` bytes up to twice that. */
 TN_INLINE void copy_short_lines(Lines to, Lines from, int64_t count, size_t bytes, size_t width) {
     if (bytes == width)
@@ -41,14 +35,14 @@ TN_INLINE void copy_short_lines(Lines to, Lines from, int64_t count, size_t byte
 
 /* Gaps between lines throw the hardware off, so in a large tile each asks for one further on. */
 TN_INLINE void copy_long_lines(Lines to, Lines from, int64_t count, int64_t length) {
-    enum { LARGE_TILE_BYTES = 8192, AHEAD_BYTES = 4096, CACHE_LINE = 64 };
+    enum { LARGE_TILE_BYTES = 8192 };
     size_t bytes = (size_t)length * sizeof(Elem);
     bool asks = length <= LONGEST_INLINE_RUN && (size_t)count * bytes > LARGE_TILE_BYTES;
-    size_t ahead = (size_t)((uint64_t)AHEAD_BYTES >> (63 - __builtin_clzll(bytes))) * sizeof(Elem);
+    size_t ahead = (size_t)((uint64_t)STREAM_AHEAD >> (63 - __builtin_clzll(bytes))) * sizeof(Elem);
     for (; count > 0; count--, to.data += to.stride, from.data += from.stride) {
-        for (size_t at = 0; asks && at < bytes; at += CACHE_LINE) {
-            prefetch_beyond(to.data, ahead * (uintptr_t)to.stride + at);
-            prefetch_beyond(from.data, ahead * (uintptr_t)from.stride + at);
+        for (size_t at = 0; asks && at < bytes; at += TN_ALIGNMENT) {
+            prefetch(to.data, ahead * (uintptr_t)to.stride + at);
+            prefetch(from.data, ahead * (uintptr_t)from.stride + at);
         }
         copy_elements(to.data, from.data, (size_t)length);
     }
@@ -86,16 +80,31 @@ TN_INLINE Vec load_reversed(const Elem *last) {
 
 /* The second vector starts one early, so that nothing is read beyond the last element. */
 TN_INLINE Vec load_every_other(const Elem *first) {
+    Vec low = vec_load(first), high = vec_load(first + LANES - 1);
+#if ELEM_BYTES == 1 && PIECES > 1
+    /* Bytes cannot be shuffled across a wide vector, but pairs of them can be packed. */
+    typedef uint16_t Pairs __attribute__((vector_size(VECTOR_BYTES)));
+    Register packed =
+        X86(packus_epi16)((Register)((Pairs)low & UINT8_MAX), (Register)((Pairs)high >> 8));
+#if PIECES == 4
+    return (Vec)__builtin_shufflevector(packed, packed, 0, 2, 4, 6, 1, 3, 5, 7);
+#else
+    return (Vec)__builtin_shufflevector(packed, packed, 0, 2, 1, 3);
+#endif
+#else
     Bits lane = vec_lane_numbers();
-    return vec_shuffle(vec_load(first), vec_load(first + LANES - 1), 2 * lane + lane / (LANES / 2));
+    return vec_shuffle(low, high, 2 * lane + lane / (LANES / 2));
+#endif
 }
 
 /* Lines are at least a vector long, and the last vector overlaps the one before. */
 TN_INLINE void copy_stepped(Lines to, Lines from, int64_t count, int64_t length, int step,
                             Vec load(const Elem *)) {
     for (; count > 0; count--, to.data += to.stride, from.data += from.stride) {
-        for (int64_t i = 0; i < length - LANES; i += LANES)
+        for (int64_t i = 0; i < length - LANES; i += LANES) {
+            prefetch(from.data + i * step, STREAM_AHEAD);
             vec_store(to.data + i, load(from.data + i * step));
+        }
         vec_store(to.data + length - LANES, load(from.data + (length - LANES) * step));
     }
 }

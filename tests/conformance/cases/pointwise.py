@@ -104,6 +104,12 @@ def scalar_operands(operator):
         yield call(values(67, dtype=dtype), scalar)
 
 
+@cases("pow.Tensor_Scalar_out")
+def plain_powers(operator):
+    for dtype, exponent in product(FLOATS, (2, 3, 0.5, -0.5, -1, -2)):
+        yield call(values(131, dtype=dtype), exponent)
+
+
 @cases("pow.Scalar_out")
 def scalar_bases(operator):
     for dtype, scalar in product(REALS, SCALARS):

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "runtime/arithmetic.h"
 #include "runtime/walk.h"
 
 TnImageLayout tn_image_layout(const TnTensor *image, int spatial_dims) {
@@ -44,17 +43,11 @@ TnTensor tn_dense_image(TnDtype dtype, TnIntList sizes, TnImageLayout layout) {
     return dense;
 }
 
-bool tn_allocate_image(TnKernelContext *ctx, TnTensor *dense) {
-    dense->data =
-        tn_scratch(ctx, tn_saturating_bytes(tn_numel(dense), tn_dtype_size(dense->dtype)));
-    return dense->data != NULL;
-}
-
 bool tn_write_image(TnKernelContext *ctx, const TnTensor *out, TnDtype dtype, TnImageLayout layout,
                     TnTensor *dense) {
     bool suits = out->dtype == dtype && tn_has_image_layout(out, layout);
     *dense = suits ? *out : tn_dense_image(dtype, tn_sizes(out), layout);
-    return suits || tn_allocate_image(ctx, dense);
+    return suits || tn_give_scratch(ctx, dense);
 }
 
 bool tn_read_image(TnKernelContext *ctx, const TnTensor *image, TnDtype dtype, TnImageLayout layout,

@@ -5,7 +5,7 @@
 #ifndef TENON_KERNELS_DRIVERS_IMAGE_H
 #define TENON_KERNELS_DRIVERS_IMAGE_H
 
-#include "tenon/kernel.h"
+#include "kernels/drivers/working.h"
 
 typedef struct TnImageLayout {
     int channel_dim;
@@ -23,11 +23,8 @@ static inline int64_t tn_pixel_length(const TnTensor *image, TnImageLayout layou
     return layout.channels_last ? image->sizes[layout.channel_dim] : 1;
 }
 
-/* A dense image with no data. The sizes must be possible ones. */
+/* A dense image for tn_give_scratch(). The sizes must be possible ones. */
 TnTensor tn_dense_image(TnDtype dtype, TnIntList sizes, TnImageLayout layout);
-
-/* Gives such an image scratch for its data. */
-bool tn_allocate_image(TnKernelContext *ctx, TnTensor *dense);
 
 /* Makes `dense` show `image` in `dtype` and `layout`: the same data if it can, and else a copy. */
 bool tn_read_image(TnKernelContext *ctx, const TnTensor *image, TnDtype dtype, TnImageLayout layout,
@@ -43,8 +40,7 @@ void tn_plan_image(TnPlan *plan, const TnTensor *image, TnDtype dtype, TnImageLa
 /* Whether `image` is dense in `layout`. */
 bool tn_has_image_layout(const TnTensor *image, TnImageLayout layout);
 
-/* Describes out number `index`, asks for `layout`, and accounts for tn_write_image() in its dtype.
- */
+/* Describes out number `index`, asks for `layout`, and accounts for tn_write_image(). */
 bool tn_plan_image_out(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, size_t index,
                        TnDtype dtype, TnIntList sizes, TnImageLayout layout);
 

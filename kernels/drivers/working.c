@@ -4,17 +4,20 @@
 #include "runtime/arithmetic.h"
 #include "runtime/walk.h"
 
-bool tn_scratch_tensor(TnKernelContext *ctx, TnTensor *tensor, TnDtype dtype, TnIntList sizes) {
-    TN_TRY(tn_tensor_wrap(ctx, tensor, dtype, sizes, NULL));
-    tensor->data = tn_scratch(ctx, tn_nbytes(tensor));
+bool tn_give_scratch(TnKernelContext *ctx, TnTensor *tensor) {
+    tensor->data =
+        tn_scratch(ctx, tn_saturating_bytes(tn_numel(tensor), tn_dtype_size(tensor->dtype)));
     return tensor->data != NULL;
+}
+
+bool tn_scratch_tensor(TnKernelContext *ctx, TnTensor *tensor, TnDtype dtype, TnIntList sizes) {
+    return tn_tensor_wrap(ctx, tensor, dtype, sizes, NULL) && tn_give_scratch(ctx, tensor);
 }
 
 bool tn_move_to_scratch(TnKernelContext *ctx, TnTensor *view, TnDtype dtype, const uint8_t *order) {
     view->dtype = dtype;
     tn_tensor_set_dim_order(view, order);
-    view->data = tn_scratch(ctx, tn_saturating_bytes(tn_numel(view), tn_dtype_size(dtype)));
-    return view->data != NULL;
+    return tn_give_scratch(ctx, view);
 }
 
 bool tn_stage(TnKernelContext *ctx, TnTensor *view, TnDtype dtype, const uint8_t *order) {

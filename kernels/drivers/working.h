@@ -4,13 +4,13 @@
 
 #include "tenon/kernel.h"
 
-/* Makes `tensor` contiguous and uninitialised. Plan it with tn_plan_scratch(). */
+/* Points a dense `tensor` at uninitialised scratch. Plan for it with tn_plan_scratch(). */
+bool tn_give_scratch(TnKernelContext *ctx, TnTensor *tensor);
+
+/* The same for a new, contiguous tensor. */
 bool tn_scratch_tensor(TnKernelContext *ctx, TnTensor *tensor, TnDtype dtype, TnIntList sizes);
 
-/*
- * Gives `view` uninitialised scratch of `dtype` in the place of its data. `order` is as for
- * tn_tensor_set_dim_order(). Plan for it with tn_plan_scratch().
- */
+/* The same for a view that keeps its shape. `order` is as for tn_tensor_set_dim_order(). */
 bool tn_move_to_scratch(TnKernelContext *ctx, TnTensor *view, TnDtype dtype, const uint8_t *order);
 
 /* The same, and the values come along. */

@@ -34,7 +34,7 @@ static bool spread(TnKernelContext *ctx, const TnWindowing *pooling, const TnTen
     TnTensor shares;
     if (grad->dtype == TN_INT64 && tn_numel(grad) > 0) {
         shares = tn_dense_image(TN_INT64, tn_sizes(grad), tn_image_layout(grad, 2));
-        TN_TRY(tn_allocate_image(ctx, &shares));
+        TN_TRY(tn_give_scratch(ctx, &shares));
         tn_copy(ctx, &shares, grad);
         tn_divide_pooled_integers(ctx, pooling, &shares);
         grad = &shares;

@@ -27,8 +27,7 @@ typedef struct TnLanes {
     const TnTensor *tensors[TN_LANE_OPERANDS];
     int count;
     int dim;
-    /* The first `dense` tensors reach the task contiguous and as `dtype`, the others as they are.
-     */
+    /* The first `dense` tensors reach the task contiguous and as `dtype`; others as they are. */
     int dense;
     TnDtype dtype;
     int fewest_across; /* lanes that the task takes in a bundle that lies across, or 0 if none */

@@ -76,8 +76,7 @@ static void distribute(int64_t *restrict to, const int64_t *from, int64_t count,
         to[places[digit_at(from[i], shift)]++] = from[i];
 }
 
-/* Sorts `words`, which are in order of their `index_bits` already, by the `key_bits` above those.
- */
+/* Sorts `words`, already in order of their `index_bits`, by the `key_bits` above those. */
 static void sort_words(const Sorter *sorter, int64_t *words, int64_t count, int index_bits,
                        int key_bits) {
     int64_t *from = words, *to = sorter->spare;

@@ -1,186 +1,12 @@
-/* The reduce driver. */
+/* The reduce driver: reducing pieces, and merging their results pairwise. */
 #include "kernels/drivers/reduce.h"
 
 #include <string.h>
 
+#include "kernels/drivers/reduce_job.h"
 #include "runtime/arithmetic.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
-
-enum {
-    STRIP = TN_BLOCK,            /* outputs that are worked on together */
-    DIRECT_PIECE = 16 * 1024,    /* elements of a piece that is read where it lies */
-    STAGED_PIECE = 4 * TN_BLOCK, /* and of one that is gathered or converted */
-    SMALL_PIECE = 96,            /* under this, a piece's overhead outweighs a gather */
-    NARROW = 16,                 /* rows shorter than this are taken this many side by side */
-    TASKS_PER_THREAD = 4,        /* enough to share the work about evenly */
-    WIDEST_VECTOR = 64           /* in elements */
-};
-
-bool tn_dim_set(TnKernelContext *ctx, const TnTensor *tensor, TnIntList dims, TnDimSet *set) {
-    *set = dims.count ? 0 : tn_every_dim(tensor);
-    for (size_t i = 0; i < dims.count; i++) {
-        int dim;
-        TN_TRY(tn_wrap_dim(ctx, dims.items[i], tensor->rank, &dim));
-        TN_CHECK(ctx, !(*set >> dim & 1), "dimension %d appears twice in %s", dim,
-                 tn_ints_text(dims).chars);
-        *set |= (TnDimSet)1 << dim;
-    }
-    return true;
-}
-
-int64_t tn_size_of_dims(const TnTensor *tensor, TnDimSet dims) {
-    int64_t size = 1;
-    for (int dim = 0; dim < tensor->rank; dim++)
-        size *= dims >> dim & 1 ? tensor->sizes[dim] : 1;
-    return size;
-}
-
-TnOutSpec *tn_plan_reduced_out(TnPlan *plan, size_t index, TnDtype dtype, const TnTensor *input,
-                               TnDimSet dims, bool keepdim) {
-    TnOutSpec *out = tn_plan_out(plan, index, dtype, TN_NO_INTS);
-    for (int dim = 0; dim < input->rank; dim++)
-        if (keepdim || !(dims >> dim & 1))
-            out->shape.sizes[out->shape.rank++] = dims >> dim & 1 ? 1 : input->sizes[dim];
-    return out;
-}
-
-typedef struct Axis {
-    int64_t size, stride;
-    int64_t out_strides[TN_MAX_PLANES];
-} Axis;
-
-/*
- * The first axis is the one that loops run over, cut into `chunks` of `chunk` elements. The second
- * is cut into `bands` of `layers`, which is 1 unless the kept axis is too short to make a strip.
- */
-typedef struct Axes {
-    int count;
-    Axis items[TN_MAX_RANK];
-    int64_t chunk, chunks, layers, bands;
-    int64_t total; /* parts of all the axes: strips of the kept ones, pieces of the reduced */
-} Axes;
-
-typedef struct Job {
-    const TnReduction *reduction;
-    TnIsa isa;
-    TnDtype compute;
-    int64_t threads;
-    Axes kept, reduced;
-    bool along, staged;
-    bool doubles_up; /* narrow rows are laid side by side, to fill the vectors */
-    int planes;
-    size_t plane_bytes, stage_bytes, worker_bytes;
-    char *workspace;
-    /* With too few strips for the threads, each is done as subtrees of `span` pieces. */
-    int64_t span, subtrees;
-    char *subtree_planes;
-    int64_t *subtree_counts;
-} Job;
-
-static void add_axis(Axes *axes, const Axis *axis) {
-    if (axes->count > 0) {
-        Axis *last = &axes->items[axes->count - 1];
-        bool runs_on = axis->stride == last->stride * last->size;
-        for (int i = 0; i < TN_MAX_PLANES; i++)
-            runs_on &= axis->out_strides[i] == last->out_strides[i] * last->size;
-        if (runs_on) {
-            last->size *= axis->size;
-            return;
-        }
-    }
-    axes->items[axes->count++] = *axis;
-}
-
-/* Sorts the dimensions into kept and reduced axes, innermost first. */
-static void find_axes(Job *job) {
-    const TnReduction *reduction = job->reduction;
-    const TnTensor *input = reduction->input;
-    uint8_t order[TN_MAX_RANK];
-    tn_tensor_dim_order(input, order);
-    job->kept.count = job->reduced.count = 0;
-    for (int i = 0; i < 2; i++)
-        job->kept.items[i] = job->reduced.items[i] = (Axis){.size = 1};
-    for (int position = input->rank - 1; position >= 0; position--) {
-        int dim = order[position];
-        if (input->sizes[dim] == 1)
-            continue;
-        bool is_reduced = reduction->dims >> dim & 1;
-        int dropped = __builtin_popcount(reduction->dims & (((TnDimSet)1 << dim) - 1));
-        Axis axis = {input->sizes[dim], input->strides[dim]};
-        for (int i = 0; i < job->planes && !is_reduced; i++) {
-            const TnTensor *out = reduction->outs[i];
-            if (out)
-                axis.out_strides[i] = out->strides[out->rank == input->rank ? dim : dim - dropped];
-        }
-        add_axis(is_reduced ? &job->reduced : &job->kept, &axis);
-    }
-}
-
-static void put_longest_first(Axes *axes) {
-    for (int i = 1; i < axes->count; i++) {
-        if (axes->items[i].size > axes->items[0].size) {
-            Axis first = axes->items[0];
-            axes->items[0] = axes->items[i];
-            axes->items[i] = first;
-        }
-    }
-}
-
-/* Vectors run along the contiguous axis, unless that is so short that a gather pays. */
-static bool runs_along(const Axis *kept, const Axis *reduced, int planes) {
-    if (reduced->stride == 1)
-        return reduced->size > 2 || kept->size < WIDEST_VECTOR;
-    if (kept->stride == 1)
-        return planes > 1 && kept->size <= 4 && reduced->size >= WIDEST_VECTOR;
-    return reduced->size >= kept->size ||
-           (reduced->size >= WIDEST_VECTOR && tn_abs(reduced->stride) < tn_abs(kept->stride));
-}
-
-static void choose_direction(Job *job) {
-    const Axis *kept = job->kept.items, *reduced = job->reduced.items;
-    if (kept->size * reduced->size < SMALL_PIECE)
-        put_longest_first(&job->reduced);
-    bool gathers = kept->stride != 1 && reduced->stride != 1;
-    if (kept->size * reduced->size < (gathers ? SMALL_PIECE : SMALL_PIECE / 4))
-        put_longest_first(&job->kept);
-    job->along = runs_along(kept, reduced, job->planes);
-    const TnReduction *reduction = job->reduction;
-    TnDtype dtype = reduction->input->dtype;
-    const Axis *inner = job->along ? reduced : kept;
-    job->staged = (inner->stride != 1 && inner->size > 1) || dtype != reduction->dtype ||
-                  (dtype != job->compute && dtype != TN_BOOL && !reduction->reducer->takes_halves);
-    job->doubles_up = !job->along && job->planes == 1 && kept->size < NARROW &&
-                      reduced->size >= 4 * NARROW && (job->staged || reduced->stride == kept->size);
-}
-
-static void cut(Axes *axes, int64_t chunk, int64_t layers) {
-    axes->chunk = tn_min(chunk, axes->items[0].size);
-    axes->layers = tn_min(layers, axes->items[1].size);
-    axes->chunks = tn_ceil_div(axes->items[0].size, axes->chunk);
-    axes->bands = tn_ceil_div(axes->items[1].size, axes->layers);
-    axes->total = axes->chunks * axes->bands;
-    for (int i = 2; i < axes->count; i++)
-        axes->total *= axes->items[i].size;
-}
-
-/* Pieces must not follow the threads. Strips may, as long as they keep whole vectors whole. */
-static void cut_axes(Job *job) {
-    int64_t threads = job->threads, area = job->staged ? STAGED_PIECE : DIRECT_PIECE;
-    int64_t length = job->along ? area : TN_MAX_PIECE_ROWS * (job->doubles_up ? NARROW : 1);
-    if (job->staged && !job->along)
-        length = tn_min(length, area / tn_min(job->kept.items[0].size, STRIP / 4));
-    cut(&job->reduced, length, 1);
-    int64_t width = job->along || job->staged ? tn_min(area / job->reduced.chunk, STRIP) : STRIP;
-    int64_t outputs = tn_min(width, DIRECT_PIECE / job->reduced.chunk);
-    cut(&job->kept, width, tn_max(outputs / job->kept.items[0].size, 1));
-    if (threads > 1 && !job->staged && job->kept.layers == 1 &&
-        job->kept.total * job->reduced.total < threads * TASKS_PER_THREAD) {
-        int64_t share =
-            tn_ceil_div(job->kept.items[0].size, tn_round_up(job->kept.chunks, threads));
-        cut(&job->kept, tn_min(width, job->along ? share : tn_round_up(share, 16)), 1);
-    }
-}
 
 /* Chunk number `index` of some axes. */
 typedef struct Chunk {
@@ -252,6 +78,8 @@ static void reduce_tile(const Job *job, char *buffer, TnTile tile, TnPiece piece
     piece.dtype = tile.dtype;
     piece.stride = tile.row_stride;
     const TnReducer *reducer = job->reduction->reducer;
+    if (TN_TUNED && job->interleaves)
+        piece.direction = TN_INTERLEAVED;
     if (job->doubles_up)
         reduce_doubled_up(job, results, piece);
     else
@@ -410,17 +238,6 @@ void tn_plan_reduction(const TnKernelContext *ctx, TnPlan *plan, int64_t element
     tn_plan_scratch(plan, tasks, sizeof(int64_t));
 }
 
-static void choose_subtrees(Job *job) {
-    int64_t threads = job->threads, strips = job->kept.total, pieces = job->reduced.total;
-    job->span = pieces;
-    if (strips % threads != 0 && strips < threads * TASKS_PER_THREAD) {
-        int64_t wanted = tn_ceil_div(threads * TASKS_PER_THREAD, strips);
-        for (job->span = 1; 2 * job->span * wanted <= pieces;)
-            job->span *= 2;
-    }
-    job->subtrees = tn_ceil_div(pieces, job->span);
-}
-
 static bool fill_outs(TnKernelContext *ctx, const TnReduction *reduction) {
     for (int i = 0; i < TN_MAX_PLANES; i++)
         if (reduction->outs[i])
@@ -438,10 +255,7 @@ bool tn_reduce(TnKernelContext *ctx, const TnReduction *reduction) {
     job.compute = tn_compute_dtype(reduction->dtype);
     job.planes = reduction->reducer->planes;
     job.threads = useful_threads(ctx, elements);
-    find_axes(&job);
-    choose_direction(&job);
-    cut_axes(&job);
-    choose_subtrees(&job);
+    tn_route_reduction(&job);
 
     size_t mark = ctx->scratch.used;
     TN_TRY(allocate(ctx, &job));

@@ -1,4 +1,4 @@
-/* The loop that measures distances between two sets of points. */
+/* The loops that measure distances between two sets of points. */
 #ifndef TENON_KERNELS_LOOPS_DISTANCE_H
 #define TENON_KERNELS_LOOPS_DISTANCE_H
 
@@ -19,6 +19,18 @@ typedef struct TnDistances {
     bool max_keeps_nan; /* for an infinite p */
 } TnDistances;
 
-typedef void TnDistanceLoop(const TnDistances *distances);
+/* Any two points. */
+typedef struct TnPointPair {
+    const void *first, *second;
+} TnPointPair;
+
+typedef struct TnDistanceLoops {
+    void (*panel)(const TnDistances *distances);
+    /*
+     * For a finite p, with `rows` pairs in the place of points and panel. It writes whole vectors
+     * of results, and is NULL in the smallest builds.
+     */
+    void (*pairs)(const TnDistances *distances, const TnPointPair *pairs);
+} TnDistanceLoops;
 
 #endif

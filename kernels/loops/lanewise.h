@@ -10,20 +10,22 @@ typedef struct TnLaneMatrix {
     void *out;
     int64_t input_stride, out_stride, rows, cols;
     bool across;
-
 } TnLaneMatrix;
 
 /* The out may be the input. */
 typedef void TnSoftmaxLoop(const TnLaneMatrix *matrix, bool logarithm);
 
-#define TN_SHORT_SCAN 8
+typedef struct TnScan {
+    bool multiplies;
+    bool is_short;   /* the rows are whole lanes, too short for vectors, and need no carries */
+    bool is_float32; /* the rows are lanes of float32, for the loop of float64 */
+    bool starts;     /* there are no totals yet */
+    void *carries;   /* whole vectors of the lanes' totals so far */
+} TnScan;
 
-/* Running sums or products, of floats or int64. */
+/* Running sums or products, of floats or int64. The out may be the input. */
 typedef struct TnScanLoops {
-    /* `carries` has whole vectors of the lanes' totals so far, unless this `starts` them. */
-    void (*scan)(const TnLaneMatrix *matrix, bool multiplies, bool starts, void *carries);
-    /* For whole rows of up to TN_SHORT_SCAN, end to end. It reads that far before the input. */
-    void (*short_rows)(const TnLaneMatrix *matrix, bool multiplies);
+    void (*scan)(const TnLaneMatrix *matrix, const TnScan *scan); /* NULL for other types */
 } TnScanLoops;
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TENON_KERNELS_LOOPS_ORDER_H
 #define TENON_KERNELS_LOOPS_ORDER_H
 
-#include "tenon/base.h"
+#include "runtime/tile.h"
 
 /* A contiguous lane. NaN comes after every number, and both zeros are equal. */
 typedef struct TnSequence {
@@ -18,7 +18,25 @@ typedef struct TnKeys {
     bool has_nan;
 } TnKeys;
 
+/* Values to place in ascending sequences, which lie end to end. */
+typedef struct TnSearch {
+    const void *sequences, *values;
+    int64_t length;
+    int64_t values_each; /* that are sought in one sequence */
+    bool right;          /* a value goes after its equals */
+} TnSearch;
+
 #define TN_MOST_FEW 128
+#define TN_MOST_KEPT 32
+
+/* Sequences of up to TN_MOST_FEW that are the columns of a matrix, whose rows are whole vectors. */
+typedef struct TnColumns {
+    const void *data;
+    int64_t length, count;
+    bool descending;
+    int64_t kept;           /* the ranks that are wanted: at most TN_MOST_KEPT */
+    TnTile values, indices; /* a row for each sequence */
+} TnColumns;
 
 typedef struct TnOrderLoops {
     /* Fills in `keys`, given their count, for the elements at `indices`, or the first if NULL. */
@@ -30,12 +48,14 @@ typedef struct TnOrderLoops {
     int64_t (*list_before)(const TnSequence *sequence, int64_t bound, int64_t *next,
                            int64_t *indices, int64_t room);
     void (*gather)(void *values, const void *data, const int64_t *indices, int64_t count);
-    /* Where each value belongs in an ascending sequence: before its equals, or to their `right`. */
-    void (*search)(int64_t *places, const TnSequence *sequence, const void *values, int64_t count,
-                   bool right);
+    /* Finds the places of `count` values, from number `first` on. */
+    void (*search)(int64_t *places, const TnSearch *search, int64_t first, int64_t count);
     /* The indices in order, by counting: the fastest way for a length of up to `few`. */
     void (*sort_few)(int64_t *order, const TnSequence *sequence);
     int few; /* at most TN_MOST_FEW */
+    /* Orders a vector's worth of short sequences at once. NULL in the smallest builds. */
+    void (*order_columns)(const TnColumns *columns);
+    int lanes;
 } TnOrderLoops;
 
 #endif

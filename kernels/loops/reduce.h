@@ -5,9 +5,10 @@
 #include "tenon/dtype.h"
 
 typedef enum TnDirection {
-    TN_ALONG,  /* a result for each row */
-    TN_ACROSS, /* a result for each column */
-    TN_ONTO    /* the same, taking in the results that are there; for reducers of one plane */
+    TN_ALONG,      /* a result for each row */
+    TN_ACROSS,     /* a result for each column */
+    TN_ONTO,       /* the same, taking in the results that are there; for reducers of one plane */
+    TN_INTERLEAVED /* TN_ACROSS for rows of 2, 4, 8... in the compute type that lie end to end */
 } TnDirection;
 
 /* Results are located across at most this many rows, so that a byte can number them. */
@@ -43,6 +44,7 @@ typedef struct TnReducer {
     /* Follows `reduce`, to find where its results came from. */
     void (*locate)(const TnPartial *results, const TnPiece *piece);
     bool takes_halves;
+    int most_interleaved; /* columns that it takes as TN_INTERLEAVED */
 } TnReducer;
 
 typedef struct TnReduceLoops {

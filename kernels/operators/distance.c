@@ -1,6 +1,7 @@
 /* The p-norm distances between all pairs of points. */
 #include "kernels/loops/distance.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "kernels/drivers/working.h"
@@ -9,12 +10,15 @@
 #include "runtime/walk.h"
 #include "tenon/ops.h"
 
-TN_FLOAT_LOOPS(TnDistanceLoop, distance);
+TN_FLOAT_LOOPS(const TnDistanceLoops, distance);
 
 enum {
     BLOCK_ROWS = 2 * TN_BLOCK / TN_PANEL_POINTS, /* points that meet a panel in one task */
     GRAIN = 4 * TN_GRAIN_BYTES                   /* differences that are worth a thread */
 };
+
+/* The costs are in cycles, roughly. */
+enum { QUEUED_PAIRS = 256, PAIR_COST = 6, PANEL_COST = 300 };
 
 static size_t panel_bytes(const TnTensor *points) {
     return tn_saturating_bytes(points->sizes[points->rank - 1],
@@ -72,11 +76,13 @@ typedef struct Job {
     char *scratch;
 } Job;
 
-static TnTile matrix_at(const Job *job, const TnTensor *points, int64_t batch) {
-    int64_t index[TN_MAX_RANK] = {0}, offset = 0;
-    if (batch > 0) {
-        tn_offset_to_index(batch_sizes(job->out), batch, index);
-        offset = tn_index_to_offset(points, (TnIntList){index, (size_t)job->out->rank});
+static inline TnTile matrix_at(const Job *job, const TnTensor *points, int64_t batch) {
+    int64_t offset = 0;
+    for (int dim = points->rank - 3, out_dim = job->out->rank - 3; dim >= 0 && batch > 0;
+         dim--, out_dim--) {
+        int64_t size = job->out->sizes[out_dim], rest = batch < size ? 0 : batch / size;
+        offset += points->sizes[dim] == 1 ? 0 : (batch - rest * size) * points->strides[dim];
+        batch = rest;
     }
     return tn_tile_at(tn_dense_tile(points->data, points->dtype, job->coordinates), 0, offset);
 }
@@ -134,9 +140,59 @@ static void run_tasks(void *argument, int64_t begin, int64_t end, int worker) {
                              job->coordinates,
                              job->p,
                              .max_keeps_nan = job->is_triangle};
-        TN_PICK(distance_loops, job->isa, job->x1.dtype)(&block);
+        TN_PICK(distance_loops, job->isa, job->x1.dtype)->panel(&block);
         write_block(job, &block, batch, row, col);
     }
+}
+
+/* Pairs that wait to be measured. They come in the order of the out. */
+typedef struct Queue {
+    TnPointPair pairs[QUEUED_PAIRS];
+    TnTile out; /* where the first goes */
+} Queue;
+
+static void measure_queue(const Job *job, Queue *queue, int64_t count) {
+    _Alignas(TN_ALIGNMENT) double results[QUEUED_PAIRS];
+    TnDistances all = {.results = results, count, .coordinates = job->coordinates, job->p};
+    TN_PICK(distance_loops, job->isa, job->x1.dtype)->pairs(&all, queue->pairs);
+    tn_cast(job->isa, queue->out.data, queue->out.dtype, results, job->x1.dtype, count);
+    queue->out = tn_tile_at(queue->out, 0, count);
+}
+
+/* Takes rows of x1, numbered on through the batch. */
+static void run_pairs(void *argument, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const Job *job = argument;
+    const int64_t point_bytes = job->coordinates * (int64_t)tn_dtype_size(job->x1.dtype),
+                  cols = job->cols;
+    Queue queue;
+    queue.out = tn_tile_at(tn_dense_tile(job->out->data, job->out->dtype, cols), begin, 0);
+    int64_t queued = 0, row = begin % job->rows;
+    for (int64_t batch = begin / job->rows; begin < end; batch++, row = 0) {
+        const char *firsts = matrix_at(job, &job->x1, batch).data,
+                   *seconds = matrix_at(job, job->x2, batch).data;
+        for (; row < job->rows && begin < end; row++, begin++) {
+            for (int64_t col = 0; col < cols; col++) {
+                queue.pairs[queued++] =
+                    (TnPointPair){firsts + row * point_bytes, seconds + col * point_bytes};
+                if (queued == QUEUED_PAIRS) {
+                    measure_queue(job, &queue, queued);
+                    queued = 0;
+                }
+            }
+        }
+    }
+    measure_queue(job, &queue, queued);
+}
+
+/* A panel takes a while to pack, and costs as much however few its points. */
+static bool goes_by_pairs(const Job *job) {
+    if (!TN_TUNED || job->is_triangle || job->p == INFINITY || job->x2->dtype != job->x1.dtype)
+        return false;
+    int64_t by_pairs = job->cols * (PAIR_COST + job->coordinates / 8);
+    int64_t by_panels =
+        job->panels * (job->coordinates / 2 + 8 + (PANEL_COST + 4 * job->coordinates) / job->rows);
+    return by_pairs < by_panels;
 }
 
 static bool measure(TnKernelContext *ctx, const TnTensor *x1, const TnTensor *x2, double p,
@@ -154,6 +210,11 @@ static bool measure(TnKernelContext *ctx, const TnTensor *x1, const TnTensor *x2
     job.blocks = tn_ceil_div(job.rows, BLOCK_ROWS);
     job.panels = tn_ceil_div(job.cols, TN_PANEL_POINTS);
     TN_TRY(tn_dense_input(ctx, x1, tn_compute_dtype(x1->dtype), tn_sizes(x1), &job.x1));
+    if (goes_by_pairs(&job)) {
+        tn_parallel_for(ctx, tn_numel(out) / job.cols,
+                        GRAIN / job.cols / (job.coordinates + 64) + 1, run_pairs, &job);
+        return true;
+    }
     TN_TRY(job.scratch =
                tn_scratch(ctx, tn_saturating_bytes(tn_thread_count(ctx), panel_bytes(x2))));
     int64_t tasks = tn_size_between(out, 0, out->rank - 2) * job.panels * job.blocks;

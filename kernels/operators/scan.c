@@ -1,6 +1,6 @@
 /* Running sums and products. */
+#include "kernels/drivers/dims.h"
 #include "kernels/drivers/lanes.h"
-#include "kernels/drivers/reduce.h"
 #include "kernels/loops/lanewise.h"
 #include "runtime/arithmetic.h"
 #include "runtime/loops.h"
@@ -9,8 +9,11 @@
 
 TN_NUMBER_LOOPS(const TnScanLoops, scan);
 
-/* Lanes that are carried at once. */
-enum { STRIP = TN_BLOCK / 2 };
+enum {
+    STRIP = TN_BLOCK / 2, /* lanes that are carried at once */
+    SHORT_LANE = 24,
+    WIDEST_VECTOR = 16
+};
 
 bool tn_scan_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     const TnTensor *self = args[0].tensor;
@@ -32,23 +35,21 @@ typedef struct Scan {
 
 static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, TnTile out,
                        int64_t rows, int64_t cols, bool starts, void *carries) {
-    struct {
-        double margin[TN_SHORT_SCAN];
-        TnBlock before, after;
-    } stage;
-    bool is_short = !bundle->across && bundle->length <= TN_SHORT_SCAN;
-    bool gathers = is_short || input.dtype != scan->dtype || input.col_stride != 1;
-    bool scatters = is_short || out.dtype != scan->dtype || out.col_stride != 1;
-    TnTile from = gathers ? (TnTile){(char *)&stage.before, scan->dtype, 1, cols} : input;
-    TnTile to = scatters ? (TnTile){(char *)&stage.after, scan->dtype, 1, cols} : out;
+    TnBlock before, after;
+    TnScan how = {scan->multiplies, !bundle->across && bundle->length <= SHORT_LANE,
+                  TN_TUNED && !bundle->across && input.dtype == TN_FLOAT32 &&
+                      out.dtype == TN_FLOAT32,
+                  starts, carries};
+    TnDtype stored = how.is_float32 ? TN_FLOAT32 : scan->dtype;
+    bool gathers = input.dtype != stored || input.col_stride != 1;
+    bool scatters = out.dtype != stored || out.col_stride != 1;
+    TnTile from = gathers ? tn_dense_tile(&before, stored, cols) : input;
+    TnTile to = scatters ? tn_dense_tile(&after, stored, cols) : out;
     if (gathers)
         tn_copy_tile(bundle->isa, from, input, rows, cols);
-    TnLaneMatrix matrix = {from.data, to.data, from.row_stride, to.row_stride,
-                           rows,      cols,    bundle->across};
-    if (is_short)
-        scan->loops->short_rows(&matrix, scan->multiplies);
-    else
-        scan->loops->scan(&matrix, scan->multiplies, starts, carries);
+    scan->loops->scan(&(TnLaneMatrix){from.data, to.data, from.row_stride, to.row_stride, rows,
+                                      cols, bundle->across},
+                      &how);
     if (scatters)
         tn_copy_tile(bundle->isa, out, to, rows, cols);
 }
@@ -61,6 +62,8 @@ static void run_bundle(const void *argument, const TnBundle *bundle) {
         bundle->across ? STRIP : tn_max(TN_BLOCK / bundle->length, in_line ? 1 : TN_BLOCK / 64);
     lanes = tn_min(tn_min(lanes, STRIP), bundle->count);
     int64_t positions = TN_BLOCK / lanes;
+    if (!bundle->across && positions < bundle->length) /* or bits would follow the threads */
+        positions -= positions % WIDEST_VECTOR;
     for (int64_t lane = 0; lane < bundle->count; lane += lanes) {
         _Alignas(TN_ALIGNMENT) double carries[STRIP];
         int64_t count = tn_min(lanes, bundle->count - lane);

@@ -80,10 +80,8 @@ bool tn_bucketize_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan)
 typedef struct Search {
     TnIsa isa;
     const TnOrderLoops *loops;
-    const char *sequences, *values;
-    int64_t element_size, length;
-    int64_t values_each; /* that are sought in one sequence */
-    bool right;
+    TnSearch search;
+    int64_t element_size;
     TnTile out;
 } Search;
 
@@ -91,29 +89,27 @@ static void run_range(void *argument, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const Search *job = argument;
     int64_t places[TN_BLOCK];
-    while (begin < end) {
-        int64_t row = begin / job->values_each;
-        int64_t count = tn_min(tn_min(end, (row + 1) * job->values_each) - begin, TN_BLOCK);
-        TnSequence sequence = {job->sequences + row * job->length * job->element_size, job->length};
-        job->loops->search(places, &sequence, job->values + begin * job->element_size, count,
-                           job->right);
+    for (; begin < end; begin += TN_BLOCK) {
+        int64_t count = tn_min(end - begin, TN_BLOCK);
+        job->loops->search(places, &job->search, begin, count);
         tn_cast(job->isa, tn_tile_at(job->out, 0, begin).data, job->out.dtype, places, TN_INT64,
                 count);
-        begin += count;
     }
 }
 
 static bool apply_sorter(TnKernelContext *ctx, Search *job, const TnTensor *sorter) {
     const int64_t *indices = sorter->data, count = tn_numel(sorter), size = job->element_size;
+    const int64_t length = job->search.length;
     for (int64_t i = 0; i < count; i++)
-        TN_CHECK(ctx, indices[i] >= 0 && indices[i] < job->length,
-                 "expected sorter to hold indices below %" PRId64 ", found %" PRId64, job->length,
+        TN_CHECK(ctx, indices[i] >= 0 && indices[i] < length,
+                 "expected sorter to hold indices below %" PRId64 ", found %" PRId64, length,
                  indices[i]);
     char *sorted = tn_scratch(ctx, tn_saturating_bytes(count, (size_t)size));
     TN_TRY(sorted);
-    for (int64_t i = 0; i < count; i += job->length)
-        job->loops->gather(sorted + i * size, job->sequences + i * size, indices + i, job->length);
-    job->sequences = sorted;
+    for (int64_t i = 0; i < count; i += length)
+        job->loops->gather(sorted + i * size, (const char *)job->search.sequences + i * size,
+                           indices + i, length);
+    job->search.sequences = sorted;
     return true;
 }
 
@@ -126,13 +122,13 @@ static bool search(TnKernelContext *ctx, const TnTensor *sequences, const TnTens
     int64_t count = tn_numel(values);
     Search job = {ctx->isa,
                   tn_order_loops(ctx->isa, dtype),
-                  .element_size = (int64_t)tn_dtype_size(tn_compute_dtype(dtype)),
-                  .length = sequences->sizes[last],
-                  .values_each = last ? values->sizes[last] : count,
-                  right,
+                  {.length = sequences->sizes[last],
+                   .values_each = last ? values->sizes[last] : count,
+                   right},
+                  (int64_t)tn_dtype_size(tn_compute_dtype(dtype)),
                   tn_dense_tile(out->data, out->dtype, count)};
-    job.sequences = comparable(ctx, sequences, dtype);
-    job.values = comparable(ctx, values, dtype);
+    job.search.sequences = comparable(ctx, sequences, dtype);
+    job.search.values = comparable(ctx, values, dtype);
     TN_TRY(tn_ok(ctx) && (!sorter || apply_sorter(ctx, &job, sorter)));
     tn_parallel_for(ctx, count, TN_GRAIN_BYTES / 64, run_range, &job);
     return true;

@@ -1,9 +1,11 @@
 /* Sorting, the top few, and medians. */
 #include <math.h>
+#include <string.h>
 
+#include "kernels/drivers/dims.h"
 #include "kernels/drivers/lanes.h"
 #include "kernels/drivers/order.h"
-#include "kernels/drivers/reduce.h"
+#include "runtime/arithmetic.h"
 #include "runtime/loops.h"
 #include "tenon/ops.h"
 
@@ -86,11 +88,41 @@ typedef struct Ordering {
     bool descending, is_median;
 } Ordering;
 
+/* Inserting costs a step for each element and rank, but serves a vector of lanes. */
+static bool suits_columns(const TnOrderLoops *loops, Ordering ordering, const TnBundle *bundle) {
+    enum { MOST_STEPS_A_LANE = 48 };
+    int64_t lanes = tn_min(bundle->count, loops->lanes);
+    return TN_TUNED && !ordering.is_median && bundle->length <= TN_MOST_FEW &&
+           ordering.count <= TN_MOST_KEPT &&
+           (bundle->length - ordering.count / 2) * ordering.count <= MOST_STEPS_A_LANE * lanes &&
+           lanes >= 4;
+}
+
+__attribute__((noinline)) static void order_as_columns(const TnOrderLoops *loops, Ordering ordering,
+                                                       const TnBundle *bundle) {
+    _Alignas(TN_ALIGNMENT) char columns[TN_MOST_FEW * TN_ALIGNMENT];
+    const TnTile *tiles = bundle->tiles;
+    for (int64_t lane = 0; lane < bundle->count; lane += loops->lanes) {
+        int64_t count = tn_min(loops->lanes, bundle->count - lane);
+        if (lane == 0 && count < loops->lanes)
+            memset(columns, 0, (size_t)bundle->length * TN_ALIGNMENT);
+        tn_copy_tile(bundle->isa, tn_dense_tile(columns, tiles[SELF].dtype, loops->lanes),
+                     tn_transposed_tile(tn_tile_at(tiles[SELF], lane, 0)), bundle->length, count);
+        loops->order_columns(&(TnColumns){columns, bundle->length, count, ordering.descending,
+                                          ordering.count, tn_tile_at(tiles[VALUES], lane, 0),
+                                          tn_tile_at(tiles[INDICES], lane, 0)});
+    }
+}
+
 static void run_bundle(const void *argument, const TnBundle *given) {
     const Ordering ordering = *(const Ordering *)argument;
     const TnBundle bundle = *given;
     TnDtype dtype = bundle.tiles[SELF].dtype;
     const TnOrderLoops *loops = tn_order_loops(bundle.isa, dtype);
+    if (suits_columns(loops, ordering, &bundle)) {
+        order_as_columns(loops, ordering, &bundle);
+        return;
+    }
     for (int64_t lane = 0; lane < bundle.count; lane++) {
         TnSequence sequence = {tn_tile_at(bundle.tiles[SELF], lane, 0).data, bundle.length,
                                ordering.descending};

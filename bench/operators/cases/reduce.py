@@ -39,6 +39,7 @@ def sums(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("float64 transposed", draw.transposed(draw.shape(2, F64), F64), [1])
     yield timed("float16 first dim", draw.values(draw.shape(2, F16), F16), [0])
     yield timed("bfloat16 last dim", draw.values(draw.shape(2, BF16), BF16), [1])
+    yield timed("complex64 everything", share(draw, 1, torch.complex64), None)
     yield timed("int32 to int64", draw.values(draw.shape(2), torch.int32), [1])
 
 
@@ -96,6 +97,8 @@ def anys(operator: str, draw: Draw) -> Iterator[Timed]:
     dtype = F32 if "dims" in operator else torch.bool
     dim = [] if "all" in operator else [[0]] if "dims" in operator else [-1]
     yield timed(dtype_name(dtype), torch.zeros_like(rows_of(draw, 128, dtype)), *dim)
+    if operator == "aten::any.out":
+        yield timed("bool rows of 3", rows_of(draw, 3, dtype), -1)
 
 
 @family("reduce", "var.out", "var.correction_out", "var_mean.correction_out")
@@ -113,6 +116,7 @@ def running_sums(operator: str, draw: Draw) -> Iterator[Timed]:
         yield timed(
             f"{dtype_name(dtype)} dim {dim}", draw.values(draw.shape(2, dtype), dtype, 0, 2), dim
         )
+    yield timed("float32 rows of 3", rows_of(draw, 3), 1)
     yield timed("float16 rows of 4", rows_of(draw, 4, F16), 1)
 
 
@@ -239,13 +243,15 @@ def sorts(operator: str, draw: Draw) -> Iterator[Timed]:
         yield sort("int64 one row", draw.values([draw.count(24, 2e4, 1e6)], torch.int64, 0, 1e6))
     else:
         yield sort("float32 one row", draw.values([draw.count(48, 5e4, 1e6)]))
+        yield sort("float32 rows of 3", draw.values([draw.count(16, 16e3, 1e6), 3]))
         yield sort("float64 rows", share(draw, 8, F64))
         yield sort("int32 rows of 16", draw.values([draw.count(3, 3e3, 1e5), 16], torch.int32))
 
 
 @family("sort", "topk.values")
 def tops(operator: str, draw: Draw) -> Iterator[Timed]:
-    for k, length, dtype in (5, 1000, F32), (50, 50257, F32), (300, 1000, F16), (2, 8, F32):
+    choices = (5, 1000, F32), (50, 50257, F32), (300, 1000, F16), (2, 8, F32), (4, 64, F32)
+    for k, length, dtype in choices:
         tensor = rows_of(draw, length, dtype)
         tensor = tensor[: max(1, len(tensor) // draw.pick(1, 1, 1 if length > 20 * k else 16))]
         label = f"{dtype_name(dtype)} {k} of {length}"
@@ -261,6 +267,8 @@ def medians(operator: str, draw: Draw) -> Iterator[Timed]:
 def searches(operator: str, draw: Draw) -> Iterator[Timed]:
     sought = share(draw, 8)
     yield timed("float32 rows", draw.values(sought.shape).sort().values, sought)
+    edges = rows_of(draw, 8).sort().values
+    yield timed("float32 one in each row", edges, draw.values([len(edges), 1]))
 
 
 @family("sort", "bucketize.Tensor_out", "bucketize.Scalar_out")
@@ -279,3 +287,7 @@ def distances(operator: str, draw: Draw) -> Iterator[Timed]:
             yield timed(label, points, others, p, None, flops=3 * points.numel() * len(others))
         else:
             yield timed(label, points, p, flops=1.5 * points.numel() * len(points))
+    if "cdist" in operator:
+        others = draw.values(draw.shape([None, 4, draw.pick(3, 32, 32)]))
+        points = draw.values([len(others), 1, others.size(2)])
+        yield timed("float32 tiny batches", points, others, 2.0, None)

@@ -1,8 +1,9 @@
 /* Distances from differences, in register tiles: a matrix product would lose the small ones. */
 #include "kernels/loops/distance.h"
 
+#include "kernels/loops/fold.h"
 #include "kernels/loops/math.h"
-#include "runtime/arithmetic.h"
+#include "runtime/loops.h"
 
 enum {
     ROWS = TN_DISTANCE_ROWS,
@@ -60,6 +61,12 @@ TN_INLINE void measure_tile(Vec *results, const TnDistances *job, int64_t row, i
         results[i] += totals[i];
 }
 
+TN_INLINE Vec root(Vec total, double p) {
+    if (p == 0 || p == 1 || p == INFINITY)
+        return total;
+    return p == 2 ? vec_sqrt(total) : power(total, (Elem)(1 / p));
+}
+
 static void write_tile(const TnDistances *job, int64_t row, int64_t col) {
     Vec totals[ROWS * VECTORS] = {0};
     const double p = job->p;
@@ -76,17 +83,55 @@ static void write_tile(const TnDistances *job, int64_t row, int64_t col) {
         else
             measure_tile(totals, job, row, col, begin, end, add_power);
     }
-    bool needs_root = p != 0 && p != 1 && p != INFINITY;
     Elem *results = (Elem *)job->results + row * TN_PANEL_POINTS + col;
-    for (int i = 0; i < ROWS * VECTORS; i++) {
-        if (needs_root)
-            totals[i] = p == 2 ? vec_sqrt(totals[i]) : power(totals[i], (Elem)(1 / p));
-        vec_store(results + i / VECTORS * TN_PANEL_POINTS + i % VECTORS * LANES, totals[i]);
-    }
+    for (int i = 0; i < ROWS * VECTORS; i++)
+        vec_store(results + i / VECTORS * TN_PANEL_POINTS + i % VECTORS * LANES,
+                  root(totals[i], p));
 }
 
-void TN_LOOP(distance)(const TnDistances *job) {
+static void measure_panel(const TnDistances *job) {
     for (int64_t row = 0; row < job->rows; row += ROWS)
         for (int64_t col = 0; col < job->cols; col += VECTORS * LANES)
             write_tile(job, row, col);
 }
+
+/* Leaves sums whose lanes are still to be added. Idle lanes differ by 0, which adds nothing. */
+TN_INLINE void sum_pairs(Vec *sums, const TnDistances *job, const TnPointPair *pairs, int64_t count,
+                         Term term) {
+    const int64_t coordinates = job->coordinates, whole = coordinates & -LANES;
+    const size_t rest = (size_t)(coordinates - whole);
+    ROLLED
+    for (int64_t i = 0; i < count; i++) {
+        const Elem *first = pairs[i].first, *second = pairs[i].second;
+        Vec total = {0};
+        if (rest)
+            total =
+                term(total,
+                     vec_load_part(first + whole, rest) - vec_load_part(second + whole, rest), job);
+        for (int64_t at = 0; at < whole;) {
+            Vec recent = {0};
+            for (int64_t end = tn_min(at + SHORT_SUM, whole); at < end; at += LANES)
+                recent = term(recent, vec_load(first + at) - vec_load(second + at), job);
+            total += recent;
+        }
+        sums[i] = total;
+    }
+}
+
+static void measure_pairs(const TnDistances *job, const TnPointPair *pairs) {
+    for (int64_t done = 0; done < job->rows; done += LANES) {
+        Vec sums[LANES];
+        int64_t count = tn_min(LANES, job->rows - done);
+        if (job->p == 2)
+            sum_pairs(sums, job, pairs + done, count, add_square);
+        else if (job->p == 1)
+            sum_pairs(sums, job, pairs + done, count, add_magnitude);
+        else if (job->p == 0)
+            sum_pairs(sums, job, pairs + done, count, add_nonzero);
+        else
+            sum_pairs(sums, job, pairs + done, count, add_power);
+        vec_store((Elem *)job->results + done, root(fold_each(sums, count, vec_add), job->p));
+    }
+}
+
+const TnDistanceLoops TN_LOOP(distance) = {measure_panel, TN_TUNED ? measure_pairs : NULL};

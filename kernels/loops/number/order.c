@@ -76,12 +76,20 @@ static void gather(void *restrict values, const void *data, const int64_t *indic
 /* Searches that advance in step, so that their loads overlap. */
 enum { SEARCHES = 8 };
 
-/* Probes as PyTorch does, so the answers agree even on NaN and unsorted sequences. */
-TN_INLINE void search_together(int64_t *restrict places, const Elem *data, int64_t length,
-                               const Elem *values, int count, bool right) {
-    int64_t starts[SEARCHES] = {0}, ends[SEARCHES];
-    for (int i = 0; i < count; i++)
-        ends[i] = length;
+/*
+ * `places` come with where each value's sequence starts. Probes as PyTorch does, so the answers
+ * agree even on NaN and unsorted sequences.
+ */
+TN_INLINE void search_together(int64_t *restrict places, const TnSearch *search, const Elem *values,
+                               int count) {
+    const Elem *data = search->sequences;
+    const int64_t length = search->length;
+    const bool right = search->right;
+    int64_t starts[SEARCHES], ends[SEARCHES];
+    for (int i = 0; i < count; i++) {
+        starts[i] = places[i];
+        ends[i] = places[i] + length;
+    }
     /* No range empties before the last step, which is the only one that must check. */
     for (int64_t left = length; left > 1; left /= 2) {
         TN_UNROLL
@@ -94,21 +102,27 @@ TN_INLINE void search_together(int64_t *restrict places, const Elem *data, int64
         }
     }
     for (int i = 0; i < count; i++) {
-        Elem last = data[tn_min(starts[i], length - 1)];
-        places[i] =
-            starts[i] + ((starts[i] < ends[i]) & !(right ? last > values[i] : last >= values[i]));
+        Elem last = data[tn_min(starts[i], places[i] + length - 1)];
+        places[i] = starts[i] - places[i] +
+                    ((starts[i] < ends[i]) & !(right ? last > values[i] : last >= values[i]));
     }
 }
 
-static void search(int64_t *places, const TnSequence *sequence, const void *values, int64_t count,
-                   bool right) {
-    const Elem *sought = values;
-    int64_t i = 0;
-    for (; i + SEARCHES <= count; i += SEARCHES)
-        search_together(places + i, sequence->data, sequence->length, sought + i, SEARCHES, right);
+static void search(int64_t *places, const TnSearch *search, int64_t first, int64_t count) {
+    const int64_t each = search->values_each, length = search->length;
+    int64_t start = first / each * length, left = each - first % each, i = 0;
+    ROLLED
+    for (; i < count; i++) {
+        places[i] = start;
+        if (--left == 0)
+            start += length, left = each;
+    }
+    const Elem *values = (const Elem *)search->values + first;
+    for (i = 0; TN_TUNED && i + SEARCHES <= count; i += SEARCHES)
+        search_together(places + i, search, values + i, SEARCHES);
     ROLLED
     for (; i < count; i++)
-        search_together(places + i, sequence->data, sequence->length, sought + i, 1, right);
+        search_together(places + i, search, values + i, 1);
 }
 
 /* As key_of(), in signed lanes. */
@@ -156,4 +170,52 @@ static void sort_few(int64_t *order, const TnSequence *sequence) {
     }
 }
 
-const TnOrderLoops TN_LOOP(order) = {make_keys, list_before, gather, search, sort_few, FEW};
+/* One rank in each of a vector of sequences. */
+typedef struct Rank {
+    Mask keys, indices;
+} Rank;
+
+TN_INLINE Rank select_rank(Mask mask, Rank yes, Rank no) {
+    return (Rank){(mask & yes.keys) | (~mask & no.keys),
+                  (mask & yes.indices) | (~mask & no.indices)};
+}
+
+/* A step of insertion sort, without branches, in which the rank after `last` is lost. */
+TN_INLINE void insert(Rank *ranks, int64_t last, bool last_is_free, Rank next) {
+    Mask goes_before = last_is_free ? vec_first_lanes(LANES) : next.keys < ranks[last].keys;
+    Rank here = last_is_free ? next : ranks[last];
+    ROLLED
+    for (; last > 0; last--) {
+        Rank earlier = ranks[last - 1];
+        Mask goes_further = next.keys < earlier.keys;
+        ranks[last] = select_rank(goes_further, earlier, select_rank(goes_before, next, here));
+        goes_before = goes_further;
+        here = earlier;
+    }
+    ranks[0] = select_rank(goes_before, next, here);
+}
+
+static void order_columns(const TnColumns *given) {
+    const TnColumns columns = *given;
+    const Elem *data = columns.data;
+    const Bits flip = (Bits){0} - (ElemBits)columns.descending;
+    Rank ranks[TN_MOST_KEPT];
+    for (int64_t i = 0; i < columns.length; i++)
+        insert(ranks, tn_min(i, columns.kept - 1), i < columns.kept,
+               (Rank){(Mask)((Bits)keys_of(vec_load(data + i * LANES)) ^ flip),
+                      (Mask)((Bits){0} + (ElemBits)i)});
+    for (int64_t rank = 0; rank < columns.kept; rank++) {
+        const ElemBits *found = (const ElemBits *)&ranks[rank].indices;
+        Elem *values = (Elem *)tn_tile_at(columns.values, 0, rank).data;
+        int64_t *indices = (int64_t *)tn_tile_at(columns.indices, 0, rank).data;
+        ROLLED
+        for (int64_t lane = 0; lane < columns.count; lane++) {
+            int64_t index = (int64_t)found[lane];
+            values[lane * columns.values.row_stride] = data[index * LANES + lane];
+            indices[lane * columns.indices.row_stride] = index;
+        }
+    }
+}
+
+const TnOrderLoops TN_LOOP(order) = {
+    make_keys, list_before, gather, search, sort_few, FEW, TN_TUNED ? order_columns : NULL, LANES};

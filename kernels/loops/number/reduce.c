@@ -2,6 +2,7 @@
 #include "kernels/loops/reduce.h"
 
 #include "kernels/loops/fold.h"
+#include "runtime/loops.h"
 
 /* Rows that are combined in registers before their columns' totals are touched. */
 enum { STACKED_ROWS = 8 };
@@ -116,9 +117,24 @@ static void min(const TnPartial *results, const TnPiece *piece) {
 
 #define HAS_SUMS (ELEM_IS_FLOAT || ELEM_BYTES == 8)
 #if HAS_SUMS
+/* Rows that run on and divide a vector are summed as one, but for the last steps between lanes. */
+static void sum_interleaved(const Job *job) {
+    Source all = source_at(job, STORED_PLAIN, 0, 0);
+    all.combine = vec_add;
+    Vec totals = fold_row(&all, job->piece.rows * job->piece.cols, take_in_row, vec_add, 0).first;
+    TN_UNROLL
+    for (int gap = LANES / 2; gap > 1; gap /= 2)
+        if (gap >= job->piece.cols)
+            totals =
+                vec_add(totals, vec_shuffle(totals, totals, vec_lane_numbers() ^ (ElemBits)gap));
+    vec_store(job->results, totals);
+}
+
 static void sum(const TnPartial *results, const TnPiece *piece) {
     const Job job = {results->planes[TN_VALUES], *piece, vec_add, 0};
-    if (!TAKES_HALVES || piece->dtype == TN_FLOAT32)
+    if (TN_TUNED && piece->direction == TN_INTERLEAVED)
+        sum_interleaved(&job);
+    else if (!TAKES_HALVES || piece->dtype == TN_FLOAT32)
         reduce(&job, STORED_PLAIN);
     else if (piece->dtype == TN_FLOAT16)
         reduce(&job, STORED_NARROW);
@@ -212,10 +228,11 @@ const TnReduceLoops TN_LOOP(reduce) = {
     .argmax = {2, max, merge_located, .locate = locate},
     .argmin = {2, min, merge_located, .locate = locate},
 #if HAS_SUMS
-    .sum = {1, sum, merge, .takes_halves = TAKES_HALVES},
+    .sum = {1, sum, merge, .takes_halves = TAKES_HALVES, .most_interleaved = TN_TUNED * LANES},
     .product = {1, product, merge},
 #endif
 #if ELEM_IS_FLOAT
-    .mean = {1, sum, merge, divide, .takes_halves = TAKES_HALVES},
+    .mean = {1, sum, merge, divide, .takes_halves = TAKES_HALVES,
+             .most_interleaved = TN_TUNED * LANES},
 #endif
 };

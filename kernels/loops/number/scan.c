@@ -1,6 +1,7 @@
 /* Running sums and products. Integers are kept in 64 bits, so the narrower have no loop. */
 #include "kernels/loops/fold.h"
 #include "kernels/loops/lanewise.h"
+#include "runtime/loops.h"
 
 #if ELEM_IS_FLOAT || ELEM_BYTES == 8
 /* Lane i becomes the combination of lanes 0 to i, in steps that double. */
@@ -16,11 +17,64 @@ TN_INLINE Vec last_lane(Vec v) {
     return vec_shuffle(v, v, (Bits){0} + (LANES - 1));
 }
 
-TN_INLINE Elem multiply_in_order(Elem *out, const Elem *input, size_t count, Elem total) {
-    ROLLED
-    for (size_t i = 0; i < count; i++)
-        out[i] = total *= input[i];
+/* Float32 is scanned in float64, and may be read and written as it is. */
+typedef float Singles __attribute__((vector_size(LANES * sizeof(float))));
+
+/* A row that is a lane. */
+typedef struct Lane {
+    const void *input;
+    void *out;
+    bool multiplies, is_float32;
+} Lane;
+
+TN_INLINE Lane lane_at(const TnLaneMatrix *matrix, int64_t row, bool multiplies, bool is_float32) {
+    int64_t size = is_float32 ? (int64_t)sizeof(float) : ELEM_BYTES;
+    return (Lane){(const char *)matrix->input + row * matrix->input_stride * size,
+                  (char *)matrix->out + row * matrix->out_stride * size, multiplies, is_float32};
+}
+
+TN_INLINE Elem take_in(Lane lane, int64_t col, Elem total) {
+    Elem next =
+        lane.is_float32 ? (Elem)((const float *)lane.input)[col] : ((const Elem *)lane.input)[col];
+    total = (Elem)(lane.multiplies ? (Wrapping)total * (Wrapping)next
+                                   : (Wrapping)total + (Wrapping)next);
+    if (lane.is_float32)
+        ((float *)lane.out)[col] = (float)total;
+    else
+        ((Elem *)lane.out)[col] = total;
     return total;
+}
+
+TN_INLINE Elem scan_in_order(Lane lane, int64_t begin, int64_t end, Elem total) {
+    ROLLED
+    for (int64_t col = begin; col < end; col++)
+        total = take_in(lane, col, total);
+    return total;
+}
+
+TN_INLINE Vec load_lane(Lane lane, int64_t col) {
+    if (!lane.is_float32) {
+        prefetch((const Elem *)lane.input + col, STREAM_AHEAD);
+        return vec_load((const Elem *)lane.input + col);
+    }
+    Singles singles;
+    prefetch((const float *)lane.input + col, STREAM_AHEAD);
+    memcpy(&singles, (const float *)lane.input + col, sizeof singles);
+#if defined(TN_TARGET_avx512) && defined(TN_ELEM_f64)
+    return _mm512_cvtps_pd(singles); /* which gcc 12 would do in halves */
+#else
+    return __builtin_convertvector(singles, Vec);
+#endif
+}
+
+TN_INLINE void store_lane(Lane lane, int64_t col, Vec v) {
+    Singles singles = __builtin_convertvector(v, Singles);
+    char *to = (char *)lane.out + (size_t)col * (lane.is_float32 ? sizeof(float) : sizeof(Elem));
+    prefetch(to, STREAM_AHEAD);
+    if (lane.is_float32)
+        memcpy(to, &singles, sizeof singles);
+    else
+        vec_store((Elem *)to, v);
 }
 
 /* Regrouped, factors could overflow or vanish where in their order they would not have. */
@@ -34,25 +88,69 @@ TN_INLINE bool are_moderate(Vec products) {
 #endif
 }
 
-/* Returns the total after these `count` elements, in every lane. */
-TN_INLINE Vec scan_some(Elem *out, const Elem *input, size_t count, Vec total, bool multiplies) {
-    Combine *combine = multiplies ? vec_mul : vec_add;
-    Vec next = vec_pad(vec_load_upto(input, count), count, vec_splat(multiplies));
-    Vec partials = scan_vector(next, combine, multiplies);
-    if (multiplies && !are_moderate(partials))
-        return vec_splat(multiply_in_order(out, input, count, total[0]));
-    vec_store_upto(out, combine(total, partials), count);
-    return combine(total, last_lane(partials));
+/* Returns the total at the end. */
+TN_INLINE Elem scan_lane(Lane lane, int64_t cols, Elem carry) {
+    Combine *combine = lane.multiplies ? vec_mul : vec_add;
+    Vec total = vec_splat(carry);
+    int64_t col = 0;
+    for (; col + LANES <= cols; col += LANES) {
+        Vec partials = scan_vector(load_lane(lane, col), combine, lane.multiplies);
+        if (lane.multiplies && !are_moderate(partials)) {
+            total = vec_splat(scan_in_order(lane, col, col + LANES, total[0]));
+        } else {
+            store_lane(lane, col, combine(total, partials));
+            total = combine(total, last_lane(partials));
+        }
+    }
+    return scan_in_order(lane, col, cols, total[0]);
 }
 
-TN_INLINE Elem scan_along(Elem *out, const Elem *input, size_t cols, Elem carry, bool multiplies) {
-    Vec total = vec_splat(carry);
-    for (; cols >= LANES; cols -= LANES, input += LANES, out += LANES) {
-        prefetch(input, STREAM_AHEAD);
-        prefetch(out, STREAM_AHEAD);
-        total = scan_some(out, input, LANES, total, multiplies);
+/* Short rows go an element at a time, but several abreast. Returns how many were done. */
+TN_INLINE int64_t scan_short_rows(const TnLaneMatrix *matrix, bool multiplies, bool is_float32) {
+    enum { ABREAST = 4 };
+    for (int64_t row = 0; row < matrix->rows; row += ABREAST) {
+        Lane lanes[ABREAST];
+        Elem totals[ABREAST];
+        if (row + ABREAST > matrix->rows)
+            return row;
+        TN_UNROLL
+        for (int i = 0; i < ABREAST; i++) {
+            lanes[i] = lane_at(matrix, row + i, multiplies, is_float32);
+            totals[i] = multiplies;
+        }
+        ROLLED
+        for (int64_t col = 0; col < matrix->cols; col++) {
+            TN_UNROLL
+            for (int i = 0; i < ABREAST; i++)
+                totals[i] = take_in(lanes[i], col, totals[i]);
+        }
     }
-    return (cols ? scan_some(out, input, cols, total, multiplies) : total)[0];
+    return matrix->rows;
+}
+
+TN_INLINE void scan_rows(TnLaneMatrix matrix, const TnScan *scan, bool multiplies,
+                         bool is_float32) {
+    Elem *carries = scan->carries;
+    int64_t row = TN_TUNED && scan->is_short ? scan_short_rows(&matrix, multiplies, is_float32) : 0;
+    for (; row < matrix.rows; row++) {
+        Lane lane = lane_at(&matrix, row, multiplies, is_float32);
+        if (scan->is_short)
+            scan_in_order(lane, 0, matrix.cols, multiplies);
+        else
+            carries[row] = scan_lane(lane, matrix.cols, carries[row]);
+    }
+}
+
+static void scan_along(const TnLaneMatrix *matrix, const TnScan *scan) {
+    bool is_float32 = TN_TUNED && ELEM_IS_FLOAT && ELEM_BYTES == 8 && scan->is_float32;
+    if (is_float32 && scan->multiplies)
+        scan_rows(*matrix, scan, true, true);
+    else if (is_float32)
+        scan_rows(*matrix, scan, false, true);
+    else if (scan->multiplies)
+        scan_rows(*matrix, scan, true, false);
+    else
+        scan_rows(*matrix, scan, false, false);
 }
 
 typedef struct Crossing {
@@ -82,57 +180,27 @@ static void scan_narrow_columns(TnLaneMatrix matrix, bool multiplies, Elem *carr
     vec_store(carries, totals);
 }
 
-/*
- * Short rows that lie end to end: each result takes in those of the elements just before it that
- * are in its row.
- */
-static void scan_short_rows(const TnLaneMatrix *given, bool multiplies) {
-    const TnLaneMatrix matrix = *given;
-    const int64_t cols = matrix.cols, end = matrix.rows * cols;
-    const Vec identity = vec_splat(multiplies), width = vec_splat((Elem)cols);
-    const Elem step = (Elem)(LANES % cols);
-    Vec places = {0};
-    ROLLED
-    for (int i = 0; i < LANES; i++)
-        places[i] = (Elem)(i % (int)cols);
-    for (int64_t at = 0; at < end; at += LANES) {
-        size_t count = (size_t)tn_min(LANES, end - at);
-        Vec totals = identity;
-        ROLLED
-        for (int64_t back = cols - 1; back >= 0; back--) {
-            Vec next = vec_load_upto((const Elem *)matrix.input + at - back, count);
-            next = vec_select(places >= (Elem)back, next, identity);
-            totals = multiplies ? vec_mul(totals, next) : vec_add(totals, next);
-        }
-        vec_store_upto((Elem *)matrix.out + at, totals, count);
-        places += step;
-        places = vec_select(places >= width, places - width, places);
-    }
+static void scan_across(TnLaneMatrix matrix, bool multiplies, Elem *carries) {
+    for (int64_t row = 0; row < matrix.rows; row++)
+        sweep(&(Crossing){(Elem *)matrix.out + row * matrix.out_stride,
+                          (const Elem *)matrix.input + row * matrix.input_stride, carries,
+                          multiplies},
+              matrix.cols, advance_columns);
 }
 
-static void scan(const TnLaneMatrix *given, bool multiplies, bool starts, void *state) {
-    const TnLaneMatrix matrix = *given;
-    Elem *carries = state;
-    int64_t lanes = matrix.across ? matrix.cols : matrix.rows;
-    for (int64_t i = 0; starts && i < lanes; i += LANES)
-        vec_store(carries + i, vec_splat(multiplies));
-    if (matrix.across && matrix.cols <= LANES) {
-        scan_narrow_columns(matrix, multiplies, carries);
-        return;
-    }
-    for (int64_t row = 0; row < matrix.rows; row++) {
-        const Elem *input = (const Elem *)matrix.input + row * matrix.input_stride;
-        Elem *out = (Elem *)matrix.out + row * matrix.out_stride;
-        if (matrix.across)
-            sweep(&(Crossing){out, input, carries, multiplies}, matrix.cols, advance_columns);
-        else if (multiplies)
-            carries[row] = scan_along(out, input, (size_t)matrix.cols, carries[row], true);
-        else
-            carries[row] = scan_along(out, input, (size_t)matrix.cols, carries[row], false);
-    }
+static void scan(const TnLaneMatrix *matrix, const TnScan *scan) {
+    int64_t lanes = matrix->across ? matrix->cols : scan->is_short ? 0 : matrix->rows;
+    for (int64_t i = 0; scan->starts && i < lanes; i += LANES)
+        vec_store((Elem *)scan->carries + i, vec_splat(scan->multiplies));
+    if (!matrix->across)
+        scan_along(matrix, scan);
+    else if (matrix->cols <= LANES)
+        scan_narrow_columns(*matrix, scan->multiplies, scan->carries);
+    else
+        scan_across(*matrix, scan->multiplies, scan->carries);
 }
 
-const TnScanLoops TN_LOOP(scan) = {scan, scan_short_rows};
+const TnScanLoops TN_LOOP(scan) = {scan};
 #else
 const TnScanLoops TN_LOOP(scan) = {0};
 #endif

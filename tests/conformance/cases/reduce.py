@@ -60,6 +60,9 @@ def other_dtypes(operator):
     yield call(values(5, 70, dtype=torch.int16), [1], dtype=torch.float32)
     yield call(values(5, 70, dtype=torch.complex64), [0])
     yield call(values(5, 70), [1], dtype=torch.complex128)
+    yield call(values(5, 70_001, dtype=torch.complex64), [1])
+    for cols in 2, 4, 8, 16:
+        yield call(values(3, 9001, cols), [1])
     yield call(values(2, 200, 7, 7), [2, 3], True)
     yield call(torch.full((3_000_001,), 0.1), None)
     yield call(torch.full((300_001, 9), 0.1), [0])
@@ -225,6 +228,9 @@ def group_norm_gradients(operator):
 
 def hard_to_order():
     """Lanes of ties, of specials, of near neighbours and of whole ranges, short and long."""
+    for length, dtype in zip((2, 3, 17, 32, 5, 9, 64, 128, 11), NUMBERS, strict=True):
+        yield values(131, length, dtype=dtype)
+        yield with_specials(values(67, length))
     for length in 7, 100, 3001:
         for dtype in FLOATS:
             yield with_specials(values(3, length, dtype=dtype))
@@ -270,6 +276,7 @@ def searches(operator):
             ordered, sorter = sequences.sort()
             yield call(ordered, values(3, 1101, dtype=dtype), right=right, out_int32=not right)
             yield call(sequences, values(3, 21), right=not right, sorter=sorter)
+    yield call(values(1031, 7).sort().values, values(1031, 3))
     yield call(with_specials(values(40)).sort().values, with_specials(values(5, 30)))
 
 
@@ -291,6 +298,8 @@ def distances(operator):
         yield call(values(2, 1, 71, 131), values(3, 37, 131), p, 2)
         yield call(*values(2, 70, 3, dtype=torch.float64), p, 2)
         yield call(with_specials(values(9, 4)), values(5, 4), p, 2)
+        yield call(values(7, 1, 3, 301), values(53, 2, 301), p, 2)
+        yield call(values(1031, 5, dtype=torch.float64), values(1, 5, dtype=torch.float64), p, 2)
     for dtype in torch.float16, torch.bfloat16:
         reference = in_float64(lambda *arguments: [aten._cdist_forward(*arguments)])
         yield call(*values(2, 35, 9, dtype=dtype), 2.0, None, reference=reference)

@@ -4,20 +4,19 @@
  */
 #include "kernels/drivers/join.h"
 
+#include "kernels/loops/bands.h"
 #include "runtime/arithmetic.h"
 #include "runtime/walk.h"
 
+TN_SIZED_LOOPS(TnBandsLoop, bands);
+
 enum {
+    WIDE_BAND_BYTES = 128,
     MAX_BANDS = TN_BLOCK / 16,
-    STREAMING_BYTES = 4 << 20,
+    UNCACHED_BYTES = 4 << 20,
     TURN_BYTES = 16 * 1024, /* of the whole, in one turn */
     TURN_ROWS = 8           /* at least, so that a turn pays for its calls */
 };
-
-typedef struct Band {
-    TnTile tile;
-    int64_t cols;
-} Band;
 
 /* Neighbouring parts that are copied together. */
 typedef struct Group {
@@ -27,7 +26,7 @@ typedef struct Group {
     int count;
     int64_t rows, cols;
     TnTile whole;
-    Band bands[MAX_BANDS];
+    TnBand bands[MAX_BANDS];
 } Group;
 
 static inline void transfer(const Group *group, TnTile whole, TnTile part, int64_t rows,
@@ -37,12 +36,12 @@ static inline void transfer(const Group *group, TnTile whole, TnTile part, int64
 }
 
 static void copy_bands(const Group *group, int64_t row, int64_t rows, int64_t begin, int64_t end) {
-    int64_t start = 0;
-    for (const Band *band = group->bands; start < end; start += band->cols, band++) {
-        int64_t first = tn_max(begin, start), cols = tn_min(end, start + band->cols) - first;
+    for (const TnBand *band = group->bands; band < group->bands + group->count; band++) {
+        int64_t first = tn_max(begin, band->start),
+                cols = tn_min(end, band->start + band->cols) - first;
         if (cols > 0)
             transfer(group, tn_tile_at(group->whole, row, first),
-                     tn_tile_at(band->tile, row, first - start), rows, cols);
+                     tn_tile_at(band->tile, row, first - band->start), rows, cols);
     }
 }
 
@@ -65,6 +64,36 @@ __attribute__((noinline)) static void interleave_bands(const Group *group, int64
     }
 }
 
+static int64_t row_bytes(const Group *group) {
+    return group->cols * (int64_t)tn_dtype_size(group->whole.dtype);
+}
+
+static bool is_uncached(const Group *group) {
+    return group->rows * row_bytes(group) > UNCACHED_BYTES;
+}
+
+/* Wide bands that need no cast take turns in every row. */
+static bool goes_row_by_row(const Group *group) {
+    TnDtype dtype = group->whole.dtype;
+    TN_TRY(TN_TUNED && group->whole.col_stride == 1 && !tn_is_complex(dtype) && group->count > 1 &&
+           row_bytes(group) >=
+               (is_uncached(group) ? WIDE_BAND_BYTES / 2 : WIDE_BAND_BYTES) * group->count);
+    for (int i = 0; i < group->count; i++)
+        TN_TRY(group->bands[i].tile.dtype == dtype && group->bands[i].tile.col_stride == 1);
+    return true;
+}
+
+__attribute__((noinline)) static void copy_rows(const Group *group, int64_t begin, int64_t end) {
+    TnBand bands[MAX_BANDS];
+    TnTile whole = tn_tile_at(group->whole, begin, 0);
+    for (int i = 0; i < group->count; i++) {
+        bands[i] = group->bands[i];
+        bands[i].tile = tn_tile_at(bands[i].tile, begin, 0);
+    }
+    TN_PICK_SIZED(bands_loops, group->ctx->isa, tn_dtype_size(whole.dtype))
+    (&whole, bands, group->count, end - begin, group->joins);
+}
+
 static void copy_share(void *argument, int64_t begin, int64_t end, int worker) {
     (void)worker;
     const Group *group = argument;
@@ -72,12 +101,12 @@ static void copy_share(void *argument, int64_t begin, int64_t end, int worker) {
         copy_bands(group, 0, group->rows, begin, end);
     } else if (group->cols == group->count && group->count > 1 && end - begin >= 32) {
         interleave_bands(group, begin, end);
+    } else if (goes_row_by_row(group)) {
+        copy_rows(group, begin, end);
     } else {
-        int64_t row_bytes = group->cols * (int64_t)tn_dtype_size(group->whole.dtype);
         /* A whole that streams from memory takes turns long enough to be prefetched. */
-        bool streams = group->rows * row_bytes > STREAMING_BYTES;
-        int64_t turn_bytes = TURN_BYTES * (streams ? tn_min(group->count, 16) : 1);
-        int64_t turn = tn_max(turn_bytes / row_bytes, TURN_ROWS);
+        int64_t turn_bytes = TURN_BYTES * (is_uncached(group) ? tn_min(group->count, 16) : 1);
+        int64_t turn = tn_max(turn_bytes / row_bytes(group), TURN_ROWS);
         for (int64_t row = begin; row < end; row += turn)
             copy_bands(group, row, tn_min(turn, end - row), 0, group->cols);
     }
@@ -115,7 +144,7 @@ typedef struct Order {
     int outer;
 } Order;
 
-static bool as_matrix(const TnTensor *tensor, const Order *order, Band *band, int64_t *rows) {
+static bool as_matrix(const TnTensor *tensor, const Order *order, TnBand *band, int64_t *rows) {
     band->tile.data = tensor->data;
     band->tile.dtype = tensor->dtype;
     return merge_dims(tensor, order->dims, order->outer, rows, &band->tile.row_stride) &&
@@ -151,7 +180,7 @@ static void copy_parts(const TnKernelContext *ctx, const TnTensor *whole, int di
         order.outer++;
     Group group;
     group.ctx = ctx, group.joins = joins, group.count = 0, group.cols = 0;
-    Band matrix;
+    TnBand matrix;
     bool is_matrix = as_matrix(whole, &order, &matrix, &group.rows);
     int64_t start = 0, rows;
     for (size_t i = 0; i < parts.count; i++) {
@@ -160,10 +189,11 @@ static void copy_parts(const TnKernelContext *ctx, const TnTensor *whole, int di
         if (tn_numel(part) == 0)
             continue;
         part = part->rank < whole->rank ? with_dim(part, dim, &view) : part;
-        Band *band = &group.bands[group.count];
+        TnBand *band = &group.bands[group.count];
         bool fits = is_matrix && as_matrix(part, &order, band, &rows);
         if (fits && group.count++ == 0)
             group.whole = tn_tile_at(matrix.tile, 0, start * (matrix.cols / whole->sizes[dim]));
+        band->start = group.cols;
         if (fits)
             group.cols += band->cols;
         else

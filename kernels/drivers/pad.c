@@ -4,14 +4,26 @@
  */
 #include "kernels/drivers/pad.h"
 
+#include "kernels/drivers/picks.h"
+#include "kernels/loops/bands.h"
 #include "runtime/arithmetic.h"
 #include "runtime/walk.h"
+
+TN_SIZED_LOOPS(TnBandsLoop, bands);
 
 /* The out is finished in batches of this size, while the first cache still holds them. */
 enum { BATCH_BYTES = 16 * 1024 };
 
+/* Rows that are written in one go may come in far larger ones. */
+enum { ONE_PASS_BATCH_BYTES = 16 * BATCH_BYTES };
+
+enum { UNCACHED_BYTES = 8 << 20 };
+
 /* Rows up to this long are filled whole, which costs less than filling their borders. */
 enum { SHORT_ROW_BYTES = 256 };
+
+/* Elements of a padded block that are too few to pay for copying its boxes one by one. */
+enum { SMALL_BLOCK = 2 * TN_BLOCK };
 
 /* The innermost axes. */
 enum { COLS, ROWS, PLANES, BOX_RANK };
@@ -26,11 +38,16 @@ typedef struct Padding {
     TnPadMode mode;
     TnDtype dtype;
     int rank;
-    bool splits_rows; /* threads share out the rows of all planes, or else the columns */
+    bool splits_rows;     /* threads share out the rows of all planes, or else the columns */
+    bool goes_row_by_row; /* a row gets its borders with its body */
     char *out, *source;
     TnElement constant;
     Axis axes[TN_MAX_RANK];
 } Padding;
+
+static bool is_plain(const Axis *axis) {
+    return axis->before == 0 && axis->size == axis->source_size;
+}
 
 /* Indices [begin, end) of an axis read the input from `source` on, at `step`. */
 typedef struct Stretch {
@@ -104,12 +121,52 @@ static int cut_side(const Padding *padding, int dim, Stretch side, Stretch *stre
     return count;
 }
 
+/* Writes the rows of a box, which are not constant, from all the stretches of `cols` in turn. */
+static void copy_rows(const Padding *padding, const Box *box, const Stretch *cols, int count) {
+    const Axis *axes = padding->axes;
+    const Stretch *rows = &box->sides[ROWS], *planes = &box->sides[PLANES];
+    const int64_t size = (int64_t)tn_dtype_size(padding->dtype);
+    int along = ROWS, outer = PLANES;
+    if (rows->end - rows->begin == 1)
+        along = PLANES, outer = ROWS;
+    const Stretch *lines = &box->sides[along], *layers = &box->sides[outer];
+    int64_t to = rows->begin * axes[ROWS].stride + planes->begin * axes[PLANES].stride;
+    int64_t from =
+        rows->source * axes[ROWS].source_stride + planes->source * axes[PLANES].source_stride;
+    for (int64_t layer = layers->begin; layer < layers->end; layer++) {
+        TnBand bands[3];
+        for (int i = 0; i < count; i++) {
+            TnTile source = {box->source + (from + cols[i].source) * size, padding->dtype,
+                             cols[i].step, lines->step * axes[along].source_stride};
+            bands[i] = (TnBand){cols[i].is_constant ? (TnTile){(char *)&padding->constant} : source,
+                                cols[i].begin, cols[i].end - cols[i].begin};
+        }
+        TnTile whole = {box->out + to * size, padding->dtype, 1, axes[along].stride};
+        TN_PICK_SIZED(bands_loops, padding->isa, size)
+        (&whole, bands, count, lines->end - lines->begin, true);
+        to += axes[outer].stride;
+        from += layers->step * axes[outer].source_stride;
+    }
+}
+
+/* Memory is best written in its own order, though that takes more instructions. */
+static bool suits_rows(const Axis *cols, const TnTensor *out) {
+    return !is_plain(cols) && cols->stride == 1 && cols->source_stride == 1 &&
+           !tn_is_complex(out->dtype) &&
+           cols->size * (int64_t)tn_dtype_size(out->dtype) >= SHORT_ROW_BYTES / 2 &&
+           tn_nbytes(out) > UNCACHED_BYTES;
+}
+
 static void pad_stretches(const Padding *padding, Box *box, bool is_filled) {
     Stretch rows[3], cols[3], all_cols = box->sides[COLS];
     int row_count = cut_side(padding, ROWS, box->sides[ROWS], rows);
     int col_count = cut_side(padding, COLS, all_cols, cols);
     for (int row = 0; row < row_count; row++) {
         box->sides[ROWS] = rows[row];
+        if (TN_TUNED && padding->goes_row_by_row && !rows[row].is_constant) {
+            copy_rows(padding, box, cols, col_count);
+            continue;
+        }
         for (int col = 0; col < (rows[row].is_constant ? 1 : col_count); col++) {
             box->sides[COLS] = rows[row].is_constant ? all_cols : cols[col];
             bool is_constant = rows[row].is_constant || cols[col].is_constant;
@@ -117,10 +174,6 @@ static void pad_stretches(const Padding *padding, Box *box, bool is_filled) {
                 copy_box(padding, box, is_constant);
         }
     }
-}
-
-static bool is_plain(const Axis *axis) {
-    return axis->before == 0 && axis->size == axis->source_size;
 }
 
 /* Writes part of up to `most_planes` planes, from `index` on, and returns of how many. */
@@ -138,7 +191,8 @@ static int64_t pad_batch(const Padding *padding, const int64_t *index, int64_t m
         box.source += here.source * axis->source_stride * size;
         is_constant |= here.is_constant;
     }
-    bool fills_first = padding->mode == TN_PAD_CONSTANT && !is_plain(&padding->axes[COLS]) &&
+    bool fills_first = !padding->goes_row_by_row && padding->mode == TN_PAD_CONSTANT &&
+                       !is_plain(&padding->axes[COLS]) &&
                        (cols.end - cols.begin) * size <= SHORT_ROW_BYTES;
     if (is_constant || fills_first)
         copy_box(padding, &box, true);
@@ -152,7 +206,12 @@ static void pad_rows(const Padding *padding, Stretch cols, int64_t begin, int64_
     const int64_t height = padding->axes[ROWS].size;
     const int64_t row_bytes = (cols.end - cols.begin) * (int64_t)tn_dtype_size(padding->dtype);
     /* A plane that nearly fits is not worth cutting up. */
-    const int64_t fitting = tn_max(BATCH_BYTES / row_bytes, 4);
+    const int64_t fitting =
+        tn_max((TN_TUNED && (padding->goes_row_by_row || is_plain(&padding->axes[COLS]))
+                    ? ONE_PASS_BATCH_BYTES
+                    : BATCH_BYTES) /
+                   row_bytes,
+               4);
     const int64_t batch = height <= 2 * fitting ? tn_max(fitting, height) : fitting;
     int64_t index[TN_MAX_RANK] = {0}, rest = begin;
     for (int dim = ROWS; rest > 0; rest /= padding->axes[dim++].size)
@@ -185,6 +244,53 @@ static void pad_share(void *argument, int64_t begin, int64_t end, int worker) {
         pad_rows(padding, (Stretch){0, padding->axes[COLS].size}, begin, end);
     else
         pad_rows(padding, (Stretch){begin, end}, 0, count_rows(padding));
+}
+
+/* Many small blocks with borders on every side: one table says where each element comes from. */
+typedef struct Table {
+    const Padding *padding;
+    int64_t count, offsets[SMALL_BLOCK];
+} Table;
+
+static void look_up_blocks(void *argument, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const Table *table = argument;
+    const Padding *padding = table->padding;
+    const Axis *blocks = &padding->axes[padding->rank - 1];
+    TnTile out = {padding->out, padding->dtype, 1, blocks->stride};
+    TnTile source = {padding->source, padding->dtype, 0, blocks->source_stride};
+    TnPickTiles tiles = {tn_tile_at(out, begin, 0),
+                         tn_tile_at(source, begin, 0),
+                         {(char *)table->offsets, TN_INT64, 1, 0},
+                         .stride = 1};
+    tn_move_picked(padding->isa, &tiles, end - begin, table->count, true);
+}
+
+static bool suits_table(const Padding *padding) {
+    int64_t count = 1;
+    TN_TRY(TN_TUNED && padding->mode != TN_PAD_CONSTANT && padding->rank > BOX_RANK &&
+           is_plain(&padding->axes[padding->rank - 1]));
+    for (int dim = 0; dim < padding->rank - 1; count *= padding->axes[dim++].size)
+        TN_TRY(padding->axes[dim].stride == count);
+    return count <= SMALL_BLOCK;
+}
+
+__attribute__((noinline)) static void pad_by_table(const TnKernelContext *ctx,
+                                                   const Padding *padding) {
+    Table table;
+    table.padding = padding, table.count = 1, table.offsets[0] = 0;
+    for (const Axis *axis = padding->axes; axis < padding->axes + padding->rank - 1; axis++) {
+        /* Backwards, so that the inner axes' offsets are the last to be overwritten. */
+        for (int64_t at = axis->size - 1; at >= 0; at--) {
+            int64_t offset =
+                stretch_at(axis, padding->mode, at, at + 1).source * axis->source_stride;
+            for (int64_t i = 0; i < table.count; i++)
+                table.offsets[at * table.count + i] = table.offsets[i] + offset;
+        }
+        table.count *= axis->size;
+    }
+    tn_parallel_for(ctx, padding->axes[padding->rank - 1].size,
+                    TN_GRAIN_BYTES / 8 / table.count + 1, look_up_blocks, &table);
 }
 
 /* Adds an axis outside the others, merged with the last if that one has no borders and runs on. */
@@ -226,7 +332,12 @@ void tn_pad(const TnKernelContext *ctx, const TnTensor *out, const TnTensor *sel
     tn_scalar_store(value, out->dtype, &padding.constant);
     padding.dtype = out->dtype, padding.out = out->data, padding.source = self->data;
 
+    if (suits_table(&padding)) {
+        pad_by_table(ctx, &padding);
+        return;
+    }
     const Axis *cols = &padding.axes[COLS];
+    padding.goes_row_by_row = TN_TUNED && suits_rows(cols, out);
     int64_t row_count = count_rows(&padding);
     int64_t grain = TN_GRAIN_BYTES / 2 / (int64_t)tn_dtype_size(out->dtype);
     padding.splits_rows = row_count >= cols->size || row_count >= 8 * tn_thread_count(ctx);

@@ -5,6 +5,7 @@
 
 #include "kernels/drivers/working.h"
 #include "kernels/loops/sequence.h"
+#include "runtime/arithmetic.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
 
@@ -12,8 +13,12 @@ TN_SINGLE_LOOPS(const TnSequenceLoops, sequence);
 TN_SIZED_LOOPS(const TnPickMoves, pick_moves);
 TN_NUMBER_LOOPS(const TnPickMerges, pick_merges);
 
-/* Elements that are worth a thread when each has its own index. */
-enum { ELEMENT_GRAIN = 4096 };
+enum {
+    ELEMENT_GRAIN = 4096, /* elements that are worth a thread when each has its own index */
+    PICKS_A_TURN = 128,
+    LONGEST_PREFETCHED_ROW = 64 << 10,
+    UNCACHED_ELEMENTS = 1 << 20
+};
 
 typedef struct RangeCheck {
     const TnSequenceLoops *loops;
@@ -106,13 +111,44 @@ static void run_loop(TnPickLoop *loop, const TnPickTiles *tiles, int64_t rows, i
              rows, cols);
 }
 
+/*
+ * Picks within a row come in no order that a CPU could foresee, so where the rows are long and
+ * many, the next one is fetched bit by bit while each is picked from.
+ */
+static void pick_while_prefetching(TnPickLoop *loop, TnPickTiles tiles, int64_t rows,
+                                   int64_t cols) {
+    const int64_t row_bytes = tiles.base.row_stride * (int64_t)tn_dtype_size(tiles.base.dtype);
+    const int64_t share =
+        tn_round_up(tn_ceil_div(row_bytes, tn_ceil_div(cols, PICKS_A_TURN)), TN_ALIGNMENT);
+    for (TnBlocks at = tn_blocks(rows, cols, false, PICKS_A_TURN); tn_next_block(&at);) {
+        TnPickTiles turn = {tn_tile_at(tiles.plain, at.row, at.col),
+                            tn_tile_at(tiles.base, at.row, 0),
+                            tn_tile_at(tiles.index, at.row, at.col), tiles.stride};
+        int64_t begin = row_bytes + at.col / PICKS_A_TURN * share;
+        for (int64_t byte = begin; at.row + 1 < rows && byte < tn_min(begin + share, 2 * row_bytes);
+             byte += TN_ALIGNMENT)
+            __builtin_prefetch(turn.base.data + byte);
+        loop(&turn, 1, at.cols);
+    }
+}
+
+static bool gains_by_prefetching(const TnPickTiles *tiles, int64_t rows, int64_t cols) {
+    int64_t length = tiles->base.row_stride;
+    return tn_picks_within_rows(tiles) && !tn_is_complex(tiles->base.dtype) &&
+           cols >= PICKS_A_TURN && length > 0 &&
+           length <= tn_min(4 * cols, LONGEST_PREFETCHED_ROW) && rows * length >= UNCACHED_ELEMENTS;
+}
+
 static void pick_tiles(void *argument, const TnTile *tiles, int64_t rows, int64_t cols,
                        int worker) {
     (void)worker;
     const Job *job = argument;
     TnPickTiles paired = {tiles[job->plain], tiles[job->base], tiles[2], job->picks->stride,
                           job->picks->wrap};
-    run_loop(job->loop, &paired, rows, cols);
+    if (gains_by_prefetching(&paired, rows, cols))
+        pick_while_prefetching(job->loop, paired, rows, cols);
+    else
+        run_loop(job->loop, &paired, rows, cols);
 }
 
 static void run(const TnKernelContext *ctx, const TnWalk *walk, Job job) {
@@ -125,9 +161,9 @@ static const TnPickMoves *moves_for(TnIsa isa, TnDtype dtype) {
     return TN_PICK_SIZED(pick_moves_loops, isa, tn_dtype_size(tn_real_dtype(dtype)));
 }
 
-void tn_move_picked(TnIsa isa, const TnPickTiles *tiles, int64_t count, bool gathers) {
+void tn_move_picked(TnIsa isa, const TnPickTiles *tiles, int64_t rows, int64_t cols, bool gathers) {
     const TnPickMoves *moves = moves_for(isa, tiles->base.dtype);
-    run_loop(gathers ? moves->gather : moves->scatter, tiles, 1, count);
+    run_loop(gathers ? moves->gather : moves->scatter, tiles, rows, cols);
 }
 
 void tn_gather(const TnKernelContext *ctx, const TnTensor *out, const TnPicks *picks) {

@@ -38,8 +38,8 @@ void tn_gather(const TnKernelContext *ctx, const TnTensor *out, const TnPicks *p
 void tn_scatter(const TnKernelContext *ctx, const TnPicks *picks, const TnTensor *values,
                 TnMerge merge);
 
-/* Gathers or scatters one row of `count` elements, on this thread. */
-void tn_move_picked(TnIsa isa, const TnPickTiles *tiles, int64_t count, bool gathers);
+/* Gathers or scatters a tile, on this thread. */
+void tn_move_picked(TnIsa isa, const TnPickTiles *tiles, int64_t rows, int64_t cols, bool gathers);
 
 /* The dtype in which to merge, so that halves round once. Complex numbers can only be summed. */
 TnDtype tn_merge_dtype(TnDtype dtype, TnMerge merge);

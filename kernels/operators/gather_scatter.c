@@ -139,10 +139,16 @@ static void scatter_scalar(TnKernelContext *ctx, const TnPicks *picks, TnScalar 
 }
 
 static void average(TnKernelContext *ctx, const TnTensor *sums, int dim, const TnTensor *index,
-                    const TnTensor *counts, bool includes_self) {
+                    TnTensor *counts, bool includes_self) {
+    /* Where one index stands for a whole line, so does one count. */
+    TnTensor distinct = *index;
+    for (int i = 0; i < index->rank && index->rank == counts->rank; i++)
+        if (i != dim && index->strides[i] == 0 && index->sizes[i] == counts->sizes[i] &&
+            index->sizes[i] > 1)
+            distinct.sizes[i] = counts->sizes[i] = 1;
     TnPicks picks;
     tn_fill(ctx, counts, tn_int(includes_self));
-    tn_pick_elements(&picks, counts, dim, index);
+    tn_pick_elements(&picks, counts, dim, &distinct);
     scatter_scalar(ctx, &picks, tn_int(1), TN_MERGE_SUM);
     tn_average(ctx, sums, counts);
 }

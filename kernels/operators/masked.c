@@ -62,7 +62,7 @@ static void move_masked(void *argument, const int64_t *positions, int64_t count,
                          {job->whole->data, dtype, 0, 0},
                          tn_dense_tile(positions, TN_INT64, 0),
                          .stride = 1};
-    tn_move_picked(job->isa, &tiles, count, job->packs);
+    tn_move_picked(job->isa, &tiles, 1, count, job->packs);
 }
 
 /* A tensor without data, of the shape that self and the mask broadcast to. */

@@ -6,6 +6,9 @@
 
 TN_FLOAT_LOOPS(const TnQuantizeLoops, quantize);
 
+/* Rows lie anywhere, so the hardware cannot guess the next one. */
+enum { ROWS_AHEAD = 4 };
+
 typedef struct Lookup {
     int bits;
     const TnTensor *weight, *scales, *zero_points, *indices, *out;
@@ -94,6 +97,12 @@ static const void *parameters_of(const Lookup *lookup, const TnTensor *table, in
     return room;
 }
 
+static void prefetch_row(const TnTensor *table, int64_t row, int64_t length) {
+    for (size_t at = 0; table && at < (size_t)length * tn_dtype_size(table->dtype);
+         at += TN_ALIGNMENT)
+        __builtin_prefetch(row_of(table, row, length) + at);
+}
+
 static void look_up_rows(void *argument, int64_t begin, int64_t end, int worker) {
     const Lookup *lookup = argument;
     const TnQuantizeLoops *loops = TN_PICK(quantize_loops, lookup->isa, TN_FLOAT32);
@@ -101,6 +110,12 @@ static void look_up_rows(void *argument, int64_t begin, int64_t end, int worker)
     int64_t length = out->sizes[out->rank - 1], groups = groups_of(lookup->scales);
     float *room = (float *)(lookup->buffers + (size_t)worker * buffer_size(length));
     for (int64_t i = begin; i < end; i++) {
+        if (TN_TUNED && i + ROWS_AHEAD < end) {
+            int64_t later = index_at(lookup->indices, i + ROWS_AHEAD);
+            prefetch_row(weight, later, weight->sizes[1]);
+            prefetch_row(lookup->scales, later, groups);
+            prefetch_row(lookup->zero_points, later, groups);
+        }
         int64_t row = index_at(lookup->indices, i);
         void *codes = row_of(weight, row, weight->sizes[1]), *result = row_of(out, i, length);
         void *values = out->dtype == TN_FLOAT32 ? result : room;

@@ -22,6 +22,7 @@ __attribute__((noinline)) static bool plan_mixed(TnKernelContext *ctx, const TnV
     TN_CHECK(ctx, tn_dtype_in(dtype, dtypes), "expected operands that promote to %s, found %s",
              tn_dtypes_text(dtypes).chars, tn_dtype_name(dtype));
     tn_plan_result(plan, dtype);
+    plan->outs->broadcasts = true;
     return true;
 }
 

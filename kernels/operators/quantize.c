@@ -114,6 +114,7 @@ bool tn_dequantize_per_token_shape(TnKernelContext *ctx, const TnValue *args, Tn
 bool tn_quantized_add_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     const TnTensor *a = args[0].tensor, *b = args[5].tensor;
     TnOutSpec *out = tn_plan_out(plan, 0, a->dtype, TN_NO_INTS);
+    out->broadcasts = true;
     return check_range(ctx, &args[12], a->dtype == TN_INT64 ? TN_INT32 : a->dtype) &&
            tn_broadcast_sizes(ctx, tn_sizes(a), tn_sizes(b), &out->shape);
 }

@@ -21,6 +21,7 @@ static void choose_wide(const TnMapWork *work) {
 
 static bool broadcast_with_mask(TnKernelContext *ctx, const TnTensor *mask, TnPlan *plan) {
     TnShape *shape = &plan->outs->shape;
+    plan->outs->broadcasts = true;
     return tn_broadcast_sizes(ctx, tn_sizes(mask), tn_shape_sizes(shape), shape);
 }
 

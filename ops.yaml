@@ -1178,6 +1178,13 @@
     - dtypes: floating
       kernel_name: tn_embedding_bag_kernel
 
+- func: aten::_embedding_bag_forward_only.out(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False, int padding_idx=-1, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2, Tensor(d!) out3) -> (Tensor(a!), Tensor(b!), Tensor(c!), Tensor(d!))
+  shape: tn_embedding_bag_forward_only_shape
+  arg_dtypes: {indices: [int32, int64], offsets: [int32, int64], out1: [int32, int64], out2: [int32, int64], out3: [int32, int64]}
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_embedding_bag_kernel
+
 - func: aten::gather.out(Tensor self, int dim, Tensor index, *, bool sparse_grad=False, Tensor(a!) out) -> Tensor(a!)
   shape: tn_gather_shape
   arg_dtypes: {index: [all]}

@@ -10,7 +10,10 @@
 TN_FLOAT_LOOPS(const TnBagLoops, bag);
 
 enum { MODE_SUM, MODE_MEAN, MODE_MAX };
-enum { WEIGHT, INDICES, OFFSETS, MODE = 4, SAMPLE_WEIGHTS = 6, HAS_LAST, PADDING, OFFSET2BAG = 10 };
+enum { WEIGHT, INDICES, OFFSETS, MODE = 4, SAMPLE_WEIGHTS = 6, HAS_LAST, PADDING };
+enum { POOLED = PADDING + 1, OFFSET2BAG };
+
+enum { CACHED_TABLE_BYTES = 1 << 20 };
 
 static bool check_arguments(TnKernelContext *ctx, const TnValue *args) {
     const TnTensor *weight = args[WEIGHT].tensor, *indices = args[INDICES].tensor;
@@ -63,14 +66,28 @@ bool tn_embedding_bag_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *p
     return true;
 }
 
+/*
+ * Here the outs with an element for each bag may have one for the last offset too. PyTorch gives
+ * them that for sums, but exporters foresee otherwise, so an out of either length keeps it.
+ */
+bool tn_embedding_bag_forward_only_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    TN_TRY(tn_embedding_bag_shape(ctx, args, plan));
+    int64_t mode = args[MODE].integer, offsets = args[OFFSETS].tensor->sizes[0];
+    for (int i = 2; i < (mode == MODE_MAX ? 3 : 4); i++) {
+        const TnTensor *out = tn_optional_tensor(&args[POOLED + i]);
+        int64_t *length = plan->outs[i].shape.sizes, given = out ? tn_numel(out) : -1;
+        if (given == offsets || (mode == MODE_SUM && given != *length))
+            *length = offsets;
+    }
+    return true;
+}
+
 typedef struct Pooling {
     TnIsa isa;
     int64_t mode;
-    TnBag all; /* every index, as one bag */
-    const int64_t *offsets;
-    int64_t bags;
+    TnBags bags;
     int64_t *winners; /* a row for each thread */
-    const TnTensor *pooled, *offset2bag, *bag_size, *max_indices;
+    const TnTensor *offset2bag, *bag_size, *max_indices;
 } Pooling;
 
 static void store_index(const TnTensor *tensor, int64_t at, int64_t value) {
@@ -80,44 +97,34 @@ static void store_index(const TnTensor *tensor, int64_t at, int64_t value) {
         ((int32_t *)tensor->data)[at] = (int32_t)value;
 }
 
-static TnBag bag_at(const Pooling *job, int64_t number) {
-    TnBag bag = job->all;
-    int64_t begin = job->offsets[number];
-    bag.count = (number + 1 < job->bags ? job->offsets[number + 1] : bag.count) - begin;
-    if (bag.count > 0)
-        bag.indices += begin;
-    if (bag.weights)
-        bag.weights =
-            (const char *)bag.weights + (size_t)begin * tn_dtype_size(tn_compute_dtype(bag.dtype));
-    return bag;
+/* Writes the outs that say which items a bag has, and how many of them count. */
+static void describe_bag(const Pooling *job, int64_t bag) {
+    int64_t size = 0;
+    for (int64_t item = job->bags.offsets[bag]; item < tn_bag_end(&job->bags, bag); item++) {
+        size += job->bags.indices[item] != job->bags.skipped;
+        store_index(job->offset2bag, item, bag);
+    }
+    if (job->mode != MODE_SUM) /* PyTorch leaves it 0 for sums */
+        store_index(job->bag_size, bag, size);
+    if (job->mode == MODE_MEAN)
+        store_index(job->max_indices, bag, size);
 }
 
 static void pool_bags(void *argument, int64_t begin, int64_t end, int worker) {
     const Pooling *job = argument;
-    const TnBagLoops *loops = TN_PICK(bag_loops, job->isa, job->all.dtype);
-    const int64_t cols = job->all.cols;
-    for (int64_t number = begin; number < end; number++) {
-        TnBag bag = bag_at(job, number);
-        int64_t size = 0; /* PyTorch leaves it 0 for sums */
-        for (int64_t i = 0; i < bag.count && job->mode != MODE_SUM; i++)
-            size += bag.indices[i] != bag.skipped;
-        for (int64_t i = 0; i < bag.count && job->offset2bag->sizes[0] > 0; i++)
-            store_index(job->offset2bag, job->offsets[number] + i, number);
-        store_index(job->bag_size, number, size);
-        if (job->mode != MODE_MAX)
-            store_index(job->max_indices, number, size);
-        if (cols == 0)
-            continue;
-        void *pooled =
-            (char *)job->pooled->data + (size_t)(number * cols) * tn_dtype_size(bag.dtype);
-        if (job->mode != MODE_MAX) {
-            loops->sum(&bag, tn_max(size, 1), pooled);
-            continue;
-        }
+    const TnBagLoops *loops = TN_PICK(bag_loops, job->isa, job->bags.dtype);
+    const int64_t cols = job->bags.cols;
+    for (int64_t bag = begin; bag < end && job->offset2bag->sizes[0] > 0; bag++)
+        describe_bag(job, bag);
+    if (cols > 0 && job->mode != MODE_MAX)
+        loops->sum(&job->bags, begin, end, job->mode == MODE_MEAN);
+    for (int64_t bag = begin; bag < end && cols > 0 && job->mode == MODE_MAX; bag++) {
         int64_t *winners = job->winners + worker * cols;
-        loops->max(&bag, winners, pooled);
-        for (int64_t col = 0; col < cols; col++)
-            store_index(job->max_indices, number * cols + col, winners[col]);
+        loops->max(&job->bags, bag, winners);
+        tn_cast(job->isa,
+                (char *)job->max_indices->data +
+                    (size_t)(bag * cols) * tn_dtype_size(job->max_indices->dtype),
+                job->max_indices->dtype, winners, TN_INT64, cols);
     }
 }
 
@@ -145,17 +152,30 @@ bool tn_embedding_bag_kernel(TnKernelContext *ctx, const TnTensor *weight, const
            check_offsets(ctx, &starts, rows.sizes[0]));
     TN_TRY(!per_sample_weights || tn_usable_input(ctx, per_sample_weights,
                                                   tn_compute_dtype(weight->dtype), NULL, &factors));
-    TnBag all = {weight->dtype, weight->data, cols,        rows.data,
-                 rows.sizes[0], padding_idx,  factors.data};
-    Pooling job = {ctx->isa, mode, all, starts.data, bags, NULL, out0, out1, out2, out3};
+    TnBags all = {weight->dtype,
+                  weight->data,
+                  out0->data,
+                  cols,
+                  rows.data,
+                  starts.data,
+                  bags,
+                  rows.sizes[0],
+                  padding_idx,
+                  factors.data,
+                  tn_nbytes(weight) > CACHED_TABLE_BYTES};
+    Pooling job = {ctx->isa, mode, all, NULL, out1, out2, out3};
     if (mode == MODE_MAX)
         TN_TRY(job.winners = tn_scratch(
                    ctx, tn_saturating_bytes(cols, sizeof(int64_t) * (size_t)tn_thread_count(ctx))));
     if (include_last_offset && is_plain_sum(weight->dtype, mode, padding_idx))
-        job.all.count = job.offsets[bags];
-    if (bags == 0 || job.all.count < out1->sizes[0])
+        job.bags.index_count = all.offsets[bags];
+    if (bags == 0 || job.bags.index_count < out1->sizes[0])
         tn_fill(ctx, out1, tn_int(bags - 1));
+    tn_fill(ctx, out2, tn_int(0));
+    if (mode != MODE_MAX)
+        tn_fill(ctx, out3, tn_int(0));
     int64_t rows_per_grain = TN_GRAIN_BYTES / (int64_t)sizeof(float) / tn_max(cols, 8);
-    tn_parallel_for(ctx, bags, rows_per_grain / (all.count / tn_max(bags, 1) + 1), pool_bags, &job);
+    tn_parallel_for(ctx, bags, rows_per_grain / (all.index_count / tn_max(bags, 1) + 1), pool_bags,
+                    &job);
     return true;
 }

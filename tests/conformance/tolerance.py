@@ -36,7 +36,7 @@ class Rule(Enum):
         avg_pool2d_backward avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d
         adaptive_avg_pool2d_backward max_pool2d_with_indices_backward grid_sampler_2d
         upsample_bilinear2d upsample_bilinear2d_aa upsample_bicubic2d fft_r2c fft_c2r embedding_bag
-        embedding_dense_backward index_put scatter_add scatter_reduce"""
+        embedding_bag_forward_only embedding_dense_backward index_put scatter_add scatter_reduce"""
 
 
 SUMMING_EPSILONS = 32

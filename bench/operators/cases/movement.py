@@ -105,6 +105,11 @@ def views(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("float32", draw.values(draw.shape(3)), *VIEW_ARGUMENTS[operator.split("::")[1]])
 
 
+@family("copy", "slice_copy.Tensor_out")
+def halved_photographs(_: str, draw: Draw) -> Iterator[Timed]:
+    yield timed("uint8", matrix(draw, U8), 1, 0, None, 2)
+
+
 @family("copy", "expand_copy.out")
 def expands(_: str, draw: Draw) -> Iterator[Timed]:
     shape = draw.shape([None, 3])
@@ -178,6 +183,8 @@ def borders(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("float32", draw.values(draw.shape(rank + 1)), [1] * 2 * rank)
     if rank == 2:
         yield timed("channels-last", draw.channels_last(image(draw)), [2] * 4)
+    if rank == 3:
+        yield timed("small volumes", draw.values(draw.shape([None, 3, 3, 3], F64)), [1] * 6)
 
 
 @family("factory", "zeros.out", "ones.out", "full.out")
@@ -218,7 +225,7 @@ def lookup_gradients(_: str, draw: Draw) -> Iterator[Timed]:
     yield timed("float32", draw.values([rows, cols]), indices(draw, rows, [rows]), rows, -1, False)
 
 
-@family("index", "_embedding_bag.out")
+@family("index", "_embedding_bag.out", "_embedding_bag_forward_only.out")
 def bags(_: str, draw: Draw) -> Iterator[Timed]:
     for label, mode in (("float32 sum", 0), ("float32 max", 2)):
         table = draw.values(shape := draw.shape([None, draw.pick(8, 64, 128)]))
@@ -250,9 +257,10 @@ def scatters(operator: str, draw: Draw) -> Iterator[Timed]:
     source = 1.5 if "value" in operator else draw.values(shape)
     reduce = ["amax"] if "reduce" in operator else []
     yield timed("float32 last", draw.values(shape), 1, indices(draw, cols, shape), source, *reduce)
-    if "add" in operator:
+    if "add" in operator or "reduce" in operator:
         expanded = indices(draw, rows, [rows, 1]).expand(shape)
-        yield timed("float32 expanded", draw.values(shape), 0, expanded, source)
+        reduce = ["mean"] if "reduce" in operator else []
+        yield timed("float32 expanded", draw.values(shape), 0, expanded, source, *reduce)
 
 
 @family("index", "index.Tensor_out")

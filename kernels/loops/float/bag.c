@@ -1,75 +1,102 @@
 /* Pooling some rows of a table, a few vectors of columns at a time, in registers. */
 #include "kernels/loops/bag.h"
 
-#include "runtime/arithmetic.h"
-#include "runtime/simd/stored.h"
+#include "kernels/loops/fold.h"
+#include "runtime/tile.h"
 
-enum { WIDE = 4 };
+enum { WIDE = 4, ROWS_AHEAD = 16 };
 
-TN_INLINE const char *table_at(const TnBag *bag, int64_t item, int64_t col, Storage storage) {
-    return bag->table + (bag->indices[item] * bag->cols + col) * (int64_t)stored_size(storage);
+/* The items of one bag, and where its result goes. */
+typedef struct Bag {
+    int64_t begin, end;
+    Elements pooled;
+} Bag;
+
+TN_INLINE Bag bag_at(const TnBags *bags, int64_t bag, Storage storage) {
+    return (Bag){bags->offsets[bag], tn_bag_end(bags, bag),
+                 elements_at(bags->pooled, storage, bag * bags->cols)};
 }
 
-TN_INLINE void sum_columns(const TnBag *bag, Elem divisor, char *pooled, int64_t col, int vectors,
-                           size_t lanes, Storage storage) {
-    const size_t size = stored_size(storage);
+TN_INLINE Elements row_of(const TnBags *bags, int64_t item, Storage storage) {
+    return elements_at(bags->table, storage, bags->indices[item] * bags->cols);
+}
+
+/* Asks for all of a row at once, which memory serves far faster than its parts in turns. */
+TN_INLINE void prefetch_row(const TnBags *bags, int64_t item, Storage storage) {
+    if (!TN_TUNED || !bags->prefetches || item >= bags->index_count)
+        return;
+    const char *row = row_of(bags, item, storage).data;
+    for (size_t at = 0; at < (size_t)bags->cols * stored_size(storage); at += TN_ALIGNMENT)
+        prefetch(row, at);
+}
+
+TN_INLINE void sum_columns(const TnBags *bags, Bag bag, bool averages, int64_t col, int vectors,
+                           size_t lanes) {
     Vec sums[WIDE] = {0};
-    for (int64_t item = 0; item < bag->count; item++) {
-        if (bag->indices[item] == bag->skipped)
+    int64_t taken = 0;
+    for (int64_t item = bag.begin; item < bag.end; item++) {
+        if (col == 0)
+            prefetch_row(bags, item + ROWS_AHEAD, bag.pooled.storage);
+        if (bags->indices[item] == bags->skipped)
             continue;
-        const char *row = table_at(bag, item, col, storage);
-        Vec weight = vec_splat(bag->weights ? ((const Elem *)bag->weights)[item] : 1);
+        Elements row = row_of(bags, item, bag.pooled.storage);
+        Vec weight = vec_splat(bags->weights ? ((const Elem *)bags->weights)[item] : 1);
         TN_UNROLL
         for (int i = 0; i < vectors; i++)
-            sums[i] = vec_fma(vec_load_stored(row + (size_t)i * LANES * size, storage, lanes),
-                              weight, sums[i]);
+            sums[i] = vec_fma(load_at(row, col + i * LANES, lanes), weight, sums[i]);
+        taken++;
     }
     TN_UNROLL
     for (int i = 0; i < vectors; i++)
-        vec_store_stored(pooled + (size_t)(col + i * LANES) * size, storage,
-                         divisor == 1 ? sums[i] : sums[i] / divisor, lanes);
+        store_at(bag.pooled, col + i * LANES,
+                 averages && taken > 1 ? sums[i] / (Elem)taken : sums[i], lanes);
 }
 
-TN_INLINE void sum_stored(const TnBag *bag, Elem divisor, char *pooled, Storage storage) {
-    int64_t col = 0;
-    for (; col + WIDE * LANES <= bag->cols; col += WIDE * LANES)
-        sum_columns(bag, divisor, pooled, col, WIDE, LANES, storage);
-    for (; col + LANES <= bag->cols; col += LANES)
-        sum_columns(bag, divisor, pooled, col, 1, LANES, storage);
-    if (col < bag->cols)
-        sum_columns(bag, divisor, pooled, col, 1, (size_t)(bag->cols - col), storage);
+TN_INLINE void sum_stored(TnBags bags, int64_t begin, int64_t end, bool averages, Storage storage) {
+    for (int64_t number = begin; number < end; number++) {
+        Bag bag = bag_at(&bags, number, storage);
+        int64_t col = 0;
+        for (; TN_TUNED && col + WIDE * LANES <= bags.cols; col += WIDE * LANES)
+            sum_columns(&bags, bag, averages, col, WIDE, LANES);
+        for (; col < bags.cols; col += LANES)
+            sum_columns(&bags, bag, averages, col, 1, (size_t)tn_min(LANES, bags.cols - col));
+    }
 }
 
-static void sum(const TnBag *bag, int64_t divisor, void *pooled) {
-    Storage storage = storage_of(bag->dtype);
-    if (storage == STORED_PLAIN)
-        sum_stored(bag, (Elem)divisor, pooled, STORED_PLAIN);
+static void sum(const TnBags *bags, int64_t begin, int64_t end, bool averages) {
+    Storage storage = storage_of(bags->dtype);
+    if (TAKES_HALVES && storage == STORED_PLAIN)
+        sum_stored(*bags, begin, end, averages, STORED_PLAIN);
     else
-        sum_stored(bag, (Elem)divisor, pooled, storage);
+        sum_stored(*bags, begin, end, averages, storage);
 }
 
-TN_INLINE void max_columns(const TnBag *bag, int64_t *winners, char *pooled, int64_t col,
+TN_INLINE void max_columns(const TnBags *bags, Bag bag, int64_t *winners, int64_t col,
                            size_t lanes) {
-    Storage storage = storage_of(bag->dtype);
     Vec best = {0};
     Bits places = {0}, unset = ~places;
-    for (int64_t item = 0; item < bag->count; item++) {
-        if (bag->indices[item] == bag->skipped)
+    for (int64_t item = bag.begin; item < bag.end; item++) {
+        if (col == 0)
+            prefetch_row(bags, item + ROWS_AHEAD, bag.pooled.storage);
+        if (bags->indices[item] == bags->skipped)
             continue;
-        Vec row = vec_load_stored(table_at(bag, item, col, storage), storage, lanes);
+        Vec row = load_at(row_of(bags, item, bag.pooled.storage), col, lanes);
         Mask wins = (row > best) | (Mask)unset;
         best = vec_select(wins, row, best);
-        places = (Bits)vec_select(wins, (Vec)((Bits){0} + (ElemBits)item), (Vec)places);
+        places =
+            (Bits)vec_select(wins, (Vec)((Bits){0} + (ElemBits)(item - bag.begin)), (Vec)places);
         unset = (Bits){0};
     }
-    vec_store_stored(pooled + (size_t)col * stored_size(storage), storage, best, lanes);
+    store_at(bag.pooled, col, best, lanes);
     for (size_t lane = 0; lane < lanes; lane++)
-        winners[(size_t)col + lane] = unset[0] ? 0 : bag->indices[places[lane]];
+        winners[(size_t)col + lane] =
+            unset[0] ? 0 : bags->indices[bag.begin + (int64_t)places[lane]];
 }
 
-static void max(const TnBag *bag, int64_t *winners, void *pooled) {
-    for (int64_t col = 0; col < bag->cols; col += LANES)
-        max_columns(bag, winners, pooled, col, (size_t)tn_min(LANES, bag->cols - col));
+static void max(const TnBags *bags, int64_t number, int64_t *winners) {
+    Bag bag = bag_at(bags, number, storage_of(bags->dtype));
+    for (int64_t col = 0; col < bags->cols; col += LANES)
+        max_columns(bags, bag, winners, col, (size_t)tn_min(LANES, bags->cols - col));
 }
 
 const TnBagLoops TN_LOOP(bag) = {sum, max};

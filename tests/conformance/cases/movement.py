@@ -67,6 +67,13 @@ def many_parts(_):
         yield call([values(131, 257), values(257, 131).t(), values(131, 257)], dim)
 
 
+@cases("cat.out")
+def wide_parts(_):
+    for dtype in SIZED:
+        yield call([values(41, width, dtype=dtype) for width in (1, 700, 130, 2, 2100)], 1)
+    yield call([values(30_011, width) for width in (17, 19)], 1)
+
+
 @cases("unbind_copy.int_out")
 def many_pieces(_):
     for dtype, count in product(SIZED, (2, 3, 8, 70)):
@@ -77,6 +84,8 @@ def many_pieces(_):
 def uneven_pieces(_):
     for dim in range(3):
         yield call(values(41, 41, 41), [1, 0, 17, 23], dim)
+    for dtype in SIZED:
+        yield call(values(41, 833, dtype=dtype), [1, 700, 130, 2], 1)
 
 
 @cases("constant_pad_nd.out")
@@ -84,6 +93,7 @@ def wide_pads(_):
     pads = ([1, 1], [0, 3, 2, 0], [-2, 70, 1, -3, 2, 1], [0, 0, 0, 0, 1, 1], [-67, 3], [])
     for dtype, pad in product(SIZED, pads):
         yield call(values(3, 5, 31, 67, dtype=dtype), pad, 3)
+    yield call(values(9, 401, 601), [1, 5, -2, 3, 1, 0], 3)
     yield call(values(100_003), [5, 70_001], -1)
     yield call(values(0, 3), [1, 1, 1, 1], 2)
     yield call(values(3), [2, -4])
@@ -95,6 +105,7 @@ def borders(operator):
     for dtype, pair in product(SIZED, ([1, 1], [0, 4], [4, -2], [-6, 3], [3, -6])):
         yield call(values(2, 67, *[5] * rank, dtype=dtype), pair * rank)
     yield call(values(3, *(7, 31, 403)[-rank:]), [201, 3, 2, 5, 1, 0][: 2 * rank])
+    yield call(values(*((4010, 523), (10, 401, 523), (2, 5, 401, 523))[rank - 1]), [1, 3] * rank)
 
 
 @cases("roll.out")
@@ -176,7 +187,7 @@ def lookup_gradients(_):
     yield call(values(1, 2), torch.tensor([7]), 7, -1, False, refused="out of range")
 
 
-@cases("_embedding_bag.out")
+@cases("_embedding_bag.out", "_embedding_bag_forward_only.out")
 def bags(_):
     for dtype, mode, last, padding in product(FLOATS, range(3), (False, True), (-1, 2)):
         offsets = torch.tensor([0, 3, 3, 4, 11])
@@ -197,6 +208,8 @@ def bags(_):
         yield call(
             table, rows, torch.arange(0, 700, 9, dtype=torch.int32), False, mode, False, weights
         )
+    for mode in range(3):
+        yield call(values(3001, 131), indices(3001, 500), torch.arange(0, 500, 7), False, mode)
     for offsets in ([1], [0, 2, 1], [0, 4]):
         yield call(values(6, 5), indices(6, 3), torch.tensor(offsets), refused="offsets")
     yield call(values(6, 5), torch.tensor([6]), torch.tensor([0]), refused="out of range")
@@ -207,6 +220,7 @@ def long_gathers(_):
     for dtype, dim in product(SIZED, range(3)):
         yield call(values(23, 23, 23, dtype=dtype), dim, indices(23, 21, 22, 23))
     yield call(values(50, 67), 0, indices(50, 403, 1).expand(403, 67))
+    yield call(values(2101, 1001), 1, indices(1001, 2101, 403))
 
 
 @cases("index_select.out")
@@ -225,6 +239,7 @@ def long_scatters(_):
             values(140, 140, dtype=dtype),
         )
     yield call(values(50, 67), 0, indices(50, 1031, 1).expand(1031, 67), values(1031, 67))
+    yield call(values(2101, 1001), 1, indices(1001, 2101, 403), values(2101, 403))
 
 
 @cases("scatter_reduce.two_out")

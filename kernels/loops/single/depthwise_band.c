@@ -5,7 +5,7 @@
 #include "kernels/loops/pixels.h"
 #include "runtime/simd/stored.h"
 
-#if IS_TUNED && defined(HAS_FMA)
+#if defined(HAS_FMA) && !defined(__OPTIMIZE_SIZE__)
 enum { ROWS = TN_BAND_ROWS, MOST_SIDE = 7, MOST_LINES = MOST_SIDE + ROWS };
 
 typedef struct Form {

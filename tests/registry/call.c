@@ -104,6 +104,36 @@ START_TEST(inputs_are_stretched_for_a_kernel_that_takes_no_strides) {
 }
 END_TEST
 
+/* Stands for a user's override, which walks all of its tensors with one index. */
+static bool expect_one_shape(TnKernelContext *context, const TnValue *args, TnValue *result) {
+    (void)result;
+    for (int i = 0; i < 3; i++)
+        TN_CHECK(context,
+                 args[i].tag != TN_TAG_TENSOR || tn_has_sizes(args[i].tensor, TN_INTS(2, 2)),
+                 "argument %d was not stretched", i);
+    return true;
+}
+
+static bool call_override(const char *name, const TnValue *args) {
+    TnKernel kernel = plain();
+    kernel.schema = tn_registry_find(builtins(), name)->schema;
+    kernel.run = expect_one_shape;
+    return tn_call(ctx, &kernel, args, kernel.schema->arg_count, NULL);
+}
+
+START_TEST(an_override_of_a_broadcasting_operator_gets_one_shape) {
+    TnValue square = tn_box_tensor(SQUARE(1, 2, 3, 4)), out = tn_box_tensor(SQUARE(0, 0, 0, 0));
+    TnValue row = tn_box_tensor(TENSOR(TN_FLOAT32, TN_INTS(2), 1, 2));
+    TnValue mask = tn_box_tensor(TENSOR(TN_BOOL, TN_INTS(2, 1), 0, 1));
+    ASSERT_OK(call_override("aten::add.out", (TnValue[]){square, row, tn_box_int(1), out}));
+    ASSERT_OK(call_override("aten::maximum.out", (TnValue[]){row, square, out}));
+    ASSERT_OK(call_override("aten::clamp.Tensor_out", (TnValue[]){row, row, square, out}));
+    ASSERT_OK(call_override("aten::where.self_out", (TnValue[]){mask, row, row, out}));
+    ASSERT_OK(
+        call_override("aten::masked_fill.Scalar_out", (TnValue[]){row, mask, tn_box_int(0), out}));
+}
+END_TEST
+
 START_TEST(an_out_that_overlaps_an_input_is_still_right) {
     TnKernel kernel = plain();
     TnTensor *both = SQUARE(1, 2, 3, 4);
@@ -217,6 +247,7 @@ END_TEST
 TN_SUITE(a_wrong_count_or_type_names_the_argument, a_kernel_sees_no_dtype_that_it_did_not_declare,
          damaged_tensors_are_refused, strided_arguments_are_staged_within_the_inferred_scratch,
          inputs_are_stretched_for_a_kernel_that_takes_no_strides,
+         an_override_of_a_broadcasting_operator_gets_one_shape,
          an_out_that_overlaps_an_input_is_still_right, an_out_that_overlaps_itself_is_refused,
          an_out_cannot_grow_from_under_an_input,
          without_a_shape_function_a_kernel_resizes_its_own_staged_out,

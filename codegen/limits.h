@@ -7,6 +7,7 @@ enum {
     MAX_EXPANDED_BYTES = 2 * MAX_FILE_BYTES, /* with every alias written out */
     MAX_NODES = 2000000,                     /* scalars, lists and mappings, aliases written out */
     MAX_NESTING = 16,
+    MAX_TAG_DIRECTIVES = 1000, /* libyaml compares each with all those before it */
     MAX_MAPPING_KEYS = 64,
     MAX_SCALAR_BYTES = 4000, /* a C compiler need not accept a longer string */
     MAX_NAME_LENGTH = 200,

@@ -213,12 +213,26 @@ static bool load_documents(Loader *loader, Node *documents) {
     return false;
 }
 
+/* At least the number of "%TAG" directives, in UTF-8 or UTF-16. */
+static size_t count_tag_directives(const char *text, size_t size) {
+    size_t count = 0;
+    for (size_t i = 0; i + 2 < size; i++)
+        count += text[i] == '%' && text[i + 1 + !text[i + 1]] == 'T';
+    return count;
+}
+
 const Node *tn_yaml_load(Reader *reader, const char *text, size_t size) {
     Node *documents = tn_pool_array(reader->pool, 1, sizeof *documents);
     *documents = (Node){.kind = NODE_LIST, .at = {1, 1}};
     if (size > MAX_FILE_BYTES) {
         tn_report_error(reader, documents->at, "the file is larger than the limit of %d MiB",
                         MAX_FILE_BYTES >> 20);
+        return NULL;
+    }
+    if (count_tag_directives(text, size) > MAX_TAG_DIRECTIVES) {
+        tn_report_error(reader, documents->at,
+                        "the file has more %%TAG directives than the limit of %d",
+                        MAX_TAG_DIRECTIVES);
         return NULL;
     }
     Loader loader = {.reader = reader, .text = text};

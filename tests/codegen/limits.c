@@ -31,6 +31,8 @@ START_TEST(yaml_limits) {
     assert_too_much(repeated("", "[", 100000, ""), "my.yaml:1:17: nested deeper than the limit");
     assert_too_much(repeated("- ", "x", MAX_SCALAR_BYTES + 1, ""), "the limit is 4000");
     assert_too_much(repeated("- {", "k#: 1, ", MAX_MAPPING_KEYS + 1, "}"), "at most 64 keys");
+    assert_too_much(repeated("", "%TAG !t#! x\n", MAX_TAG_DIRECTIVES + 1, "--- []"),
+                    "more %TAG directives than the limit of 1000");
 
     char *huge = calloc(MAX_FILE_BYTES + 1, 1);
     const Outcome *outcome = run_request((Request){.yaml = {NULL, huge, MAX_FILE_BYTES + 1}});

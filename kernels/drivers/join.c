@@ -90,8 +90,8 @@ __attribute__((noinline)) static void copy_rows(const Group *group, int64_t begi
         bands[i] = group->bands[i];
         bands[i].tile = tn_tile_at(bands[i].tile, begin, 0);
     }
-    TN_PICK_SIZED(bands_loops, group->ctx->isa, tn_dtype_size(whole.dtype))
-    (&whole, bands, group->count, end - begin, group->joins);
+    TnBandsLoop *loop = TN_PICK_SIZED(bands_loops, group->ctx->isa, tn_dtype_size(whole.dtype));
+    loop(&(TnBanded){whole, bands, group->count, group->joins, is_uncached(group)}, end - begin);
 }
 
 static void copy_share(void *argument, int64_t begin, int64_t end, int worker) {

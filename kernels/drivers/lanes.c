@@ -91,7 +91,7 @@ static void start_walk(TnWalk *walk, Job *job) {
 /* Decided once for the whole walk, so that no lane's bits depend on how threads split it. */
 static void choose_bundles(Job *job, const TnWalk *walk) {
     const TnLanes *lanes = job->lanes;
-    bool few = walk->sizes[0] < FEW_LANES;
+    bool few = walk->sizes[0] < FEW_LANES || walk->sizes[0] * job->length < SMALL_BUNDLE / 2;
     job->flips =
         few && walk->sizes[1] > walk->sizes[0] && walk->sizes[0] * job->length < SMALL_BUNDLE;
     int64_t count = walk->sizes[job->flips];

@@ -4,15 +4,10 @@
  */
 #include "kernels/drivers/pad.h"
 
-#include "kernels/drivers/picks.h"
+#include "kernels/drivers/padding.h"
 #include "kernels/loops/bands.h"
-#include "runtime/arithmetic.h"
-#include "runtime/walk.h"
 
 TN_SIZED_LOOPS(TnBandsLoop, bands);
-
-/* The out is finished in batches of this size, while the first cache still holds them. */
-enum { BATCH_BYTES = 16 * 1024 };
 
 /* Rows that are written in one go may come in far larger ones. */
 enum { ONE_PASS_BATCH_BYTES = 16 * BATCH_BYTES };
@@ -21,54 +16,6 @@ enum { UNCACHED_BYTES = 8 << 20 };
 
 /* Rows up to this long are filled whole, which costs less than filling their borders. */
 enum { SHORT_ROW_BYTES = 256 };
-
-/* Elements of a padded block that are too few to pay for copying its boxes one by one. */
-enum { SMALL_BLOCK = 2 * TN_BLOCK };
-
-/* The innermost axes. */
-enum { COLS, ROWS, PLANES, BOX_RANK };
-
-typedef struct Axis {
-    int64_t size, source_size, before;
-    int64_t stride, source_stride;
-} Axis;
-
-typedef struct Padding {
-    TnIsa isa;
-    TnPadMode mode;
-    TnDtype dtype;
-    int rank;
-    bool splits_rows;     /* threads share out the rows of all planes, or else the columns */
-    bool goes_row_by_row; /* a row gets its borders with its body */
-    char *out, *source;
-    TnElement constant;
-    Axis axes[TN_MAX_RANK];
-} Padding;
-
-static bool is_plain(const Axis *axis) {
-    return axis->before == 0 && axis->size == axis->source_size;
-}
-
-/* Indices [begin, end) of an axis read the input from `source` on, at `step`. */
-typedef struct Stretch {
-    int64_t begin, end, source, step;
-    bool is_constant;
-} Stretch;
-
-/* The longest stretch that starts at `begin` and ends by `limit`. */
-static Stretch stretch_at(const Axis *axis, TnPadMode mode, int64_t begin, int64_t limit) {
-    int64_t at = begin - axis->before, last = axis->source_size - 1;
-    bool low = at < 0;
-    if (!low && at <= last)
-        return (Stretch){begin, begin + tn_min(limit - begin, last + 1 - at), at, 1, false};
-    int64_t end = low ? tn_min(limit, axis->before) : limit;
-    switch (mode) {
-    case TN_PAD_REFLECT: return (Stretch){begin, end, low ? -at : last - (at - last), -1, false};
-    case TN_PAD_REPLICATE: return (Stretch){begin, end, low ? 0 : last, 0, false};
-    case TN_PAD_WRAP: return (Stretch){begin, end, low ? at + last + 1 : at - last - 1, 1, false};
-    default: return (Stretch){begin, end, 0, 0, true};
-    }
-}
 
 /* A stretch of each of the innermost axes, at one index of the others. */
 typedef struct Box {
@@ -126,6 +73,7 @@ static void copy_rows(const Padding *padding, const Box *box, const Stretch *col
     const Axis *axes = padding->axes;
     const Stretch *rows = &box->sides[ROWS], *planes = &box->sides[PLANES];
     const int64_t size = (int64_t)tn_dtype_size(padding->dtype);
+    TnBandsLoop *loop = TN_PICK_SIZED(bands_loops, padding->isa, size);
     int along = ROWS, outer = PLANES;
     if (rows->end - rows->begin == 1)
         along = PLANES, outer = ROWS;
@@ -142,8 +90,8 @@ static void copy_rows(const Padding *padding, const Box *box, const Stretch *col
                                 cols[i].begin, cols[i].end - cols[i].begin};
         }
         TnTile whole = {box->out + to * size, padding->dtype, 1, axes[along].stride};
-        TN_PICK_SIZED(bands_loops, padding->isa, size)
-        (&whole, bands, count, lines->end - lines->begin, true);
+        loop(&(TnBanded){whole, bands, count, .joins = true, .prefetches = true},
+             lines->end - lines->begin);
         to += axes[outer].stride;
         from += layers->step * axes[outer].source_stride;
     }
@@ -246,53 +194,6 @@ static void pad_share(void *argument, int64_t begin, int64_t end, int worker) {
         pad_rows(padding, (Stretch){begin, end}, 0, count_rows(padding));
 }
 
-/* Many small blocks with borders on every side: one table says where each element comes from. */
-typedef struct Table {
-    const Padding *padding;
-    int64_t count, offsets[SMALL_BLOCK];
-} Table;
-
-static void look_up_blocks(void *argument, int64_t begin, int64_t end, int worker) {
-    (void)worker;
-    const Table *table = argument;
-    const Padding *padding = table->padding;
-    const Axis *blocks = &padding->axes[padding->rank - 1];
-    TnTile out = {padding->out, padding->dtype, 1, blocks->stride};
-    TnTile source = {padding->source, padding->dtype, 0, blocks->source_stride};
-    TnPickTiles tiles = {tn_tile_at(out, begin, 0),
-                         tn_tile_at(source, begin, 0),
-                         {(char *)table->offsets, TN_INT64, 1, 0},
-                         .stride = 1};
-    tn_move_picked(padding->isa, &tiles, end - begin, table->count, true);
-}
-
-static bool suits_table(const Padding *padding) {
-    int64_t count = 1;
-    TN_TRY(TN_TUNED && padding->mode != TN_PAD_CONSTANT && padding->rank > BOX_RANK &&
-           is_plain(&padding->axes[padding->rank - 1]));
-    for (int dim = 0; dim < padding->rank - 1; count *= padding->axes[dim++].size)
-        TN_TRY(padding->axes[dim].stride == count);
-    return count <= SMALL_BLOCK;
-}
-
-__attribute__((noinline)) static void pad_by_table(const TnKernelContext *ctx,
-                                                   const Padding *padding) {
-    Table table;
-    table.padding = padding, table.count = 1, table.offsets[0] = 0;
-    for (const Axis *axis = padding->axes; axis < padding->axes + padding->rank - 1; axis++) {
-        /* Backwards, so that the inner axes' offsets are the last to be overwritten. */
-        for (int64_t at = axis->size - 1; at >= 0; at--) {
-            int64_t offset =
-                stretch_at(axis, padding->mode, at, at + 1).source * axis->source_stride;
-            for (int64_t i = 0; i < table.count; i++)
-                table.offsets[at * table.count + i] = table.offsets[i] + offset;
-        }
-        table.count *= axis->size;
-    }
-    tn_parallel_for(ctx, padding->axes[padding->rank - 1].size,
-                    TN_GRAIN_BYTES / 8 / table.count + 1, look_up_blocks, &table);
-}
-
 /* Adds an axis outside the others, merged with the last if that one has no borders and runs on. */
 static void add_axis(Padding *padding, Axis axis) {
     if (is_plain(&axis) && axis.size == 1)
@@ -332,10 +233,8 @@ void tn_pad(const TnKernelContext *ctx, const TnTensor *out, const TnTensor *sel
     tn_scalar_store(value, out->dtype, &padding.constant);
     padding.dtype = out->dtype, padding.out = out->data, padding.source = self->data;
 
-    if (suits_table(&padding)) {
-        pad_by_table(ctx, &padding);
+    if (TN_TUNED && padding.rank > BOX_RANK && tn_pad_by_table(ctx, &padding))
         return;
-    }
     const Axis *cols = &padding.axes[COLS];
     padding.goes_row_by_row = TN_TUNED && suits_rows(cols, out);
     int64_t row_count = count_rows(&padding);

@@ -11,7 +11,14 @@ typedef struct TnBand {
 } TnBand;
 
 /* All have one real dtype. The whole has contiguous rows, and so have bands that are written. */
-typedef void TnBandsLoop(const TnTile *whole, const TnBand *bands, int count, int64_t rows,
-                         bool joins);
+typedef struct TnBanded {
+    TnTile whole;
+    const TnBand *bands;
+    int count;
+    bool joins;      /* writes the whole, or else the bands */
+    bool prefetches; /* they are too large to be in the cache */
+} TnBanded;
+
+typedef void TnBandsLoop(const TnBanded *banded, int64_t rows);
 
 #endif

@@ -173,6 +173,7 @@ def constant_pads(_: str, draw: Draw) -> Iterator[Timed]:
         yield timed(dtype_name(dtype), draw.values(image(draw, dtype), dtype), [1, 1, 1, 1])
     yield timed("channels-last", draw.channels_last(image(draw)), [0, 1, 0, 1])
     yield timed("small planes", draw.values(draw.shape([None, 7, 7])), [2, 2, 2, 2])
+    yield timed("small volumes", draw.values(draw.shape([None, 3, 3, 3], F64)), [1] * 6)
     yield timed("float64 short rows", draw.values(draw.shape([None, 3], F64), F64), [0, 1], 1.0)
     yield timed("int64 long rows", matrix(draw, I64), [0, 9], -1)
 

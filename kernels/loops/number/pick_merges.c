@@ -75,7 +75,12 @@ static void average(const TnTile *sums, const TnTile *counts, int64_t rows, int6
     for (int64_t row = 0; row < rows; row++) {
         Elem *restrict totals = (Elem *)sums->data + row * sums->row_stride;
         const Elem *divisors = (const Elem *)counts->data + row * counts->row_stride;
-        for (int64_t col = 0; col < cols; col++)
+        int64_t col = 0;
+#if ELEM_IS_FLOAT
+        for (; TN_TUNED && step == 1 && count_step == 0 && col + LANES <= cols; col += LANES)
+            vec_store(totals + col, vec_load(totals + col) / (*divisors > 0 ? *divisors : 1));
+#endif
+        for (; col < cols; col++)
             totals[col * step] = mean(totals[col * step], divisors[col * count_step]);
     }
 }

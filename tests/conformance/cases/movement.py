@@ -93,6 +93,10 @@ def wide_pads(_):
     pads = ([1, 1], [0, 3, 2, 0], [-2, 70, 1, -3, 2, 1], [0, 0, 0, 0, 1, 1], [-67, 3], [])
     for dtype, pad in product(SIZED, pads):
         yield call(values(3, 5, 31, 67, dtype=dtype), pad, 3)
+    for dtype, pad in product(
+        SIZED, ([1, 2, 0, 1, 3, 1], [0, 0, 1, 1, 2, 0], [0, 0, 1, 0, 0, 1, 1, 1])
+    ):
+        yield call(values(131, 2, 3, 2, 7, dtype=dtype), pad, 3)
     yield call(values(9, 401, 601), [1, 5, -2, 3, 1, 0], 3)
     yield call(values(100_003), [5, 70_001], -1)
     yield call(values(0, 3), [1, 1, 1, 1], 2)
@@ -104,6 +108,8 @@ def borders(operator):
     rank = int(operator[-6])
     for dtype, pair in product(SIZED, ([1, 1], [0, 4], [4, -2], [-6, 3], [3, -6])):
         yield call(values(2, 67, *[5] * rank, dtype=dtype), pair * rank)
+    for dtype, channels in product(SIZED, (3, 19)):
+        yield call(values(37, *[3] * rank, channels, dtype=dtype).movedim(-1, 1), [1, 2] * rank)
     yield call(values(3, *(7, 31, 403)[-rank:]), [201, 3, 2, 5, 1, 0][: 2 * rank])
     yield call(values(*((4010, 523), (10, 401, 523), (2, 5, 401, 523))[rank - 1]), [1, 3] * rank)
 

@@ -13,12 +13,16 @@ enum { MAX_INPUTS = 3, MAX_OPERANDS = 4 };
 #define IS_BASELINE true
 #endif
 
-/* One of the functions is set. It gets the tensor inputs, and then the constants. */
+typedef uint16_t Shorts __attribute__((vector_size(VECTOR_BYTES)));
+
+/* One of the first four functions is set. It gets the tensor inputs, and then the constants. */
 typedef struct Formula {
     Vec (*unary)(Vec);
     Vec (*binary)(Vec, Vec);
     Vec (*ternary)(Vec, Vec, Vec);
     Vec (*quaternary)(Vec, Vec, Vec, Vec);
+    /* May be NULL: the same for elements of two bytes as they are, if it needs no more bits. */
+    Shorts (*on_shorts)(const Shorts *inputs);
     int inputs;
     bool is_test;       /* its result is a mask, which is stored as bools */
     bool has_condition; /* its first input is bools, which it gets as a mask */
@@ -121,19 +125,31 @@ TN_INLINE void map_vector(Row row, size_t col, size_t count, Vec *operands, Form
 }
 
 #ifdef STORED_IN_PAIRS
+TN_INLINE bool takes_pairs(Formula formula, Storage storage) {
+    return !formula.is_test && !formula.has_condition &&
+           (formula.on_shorts ? stored_size(storage) == 2 : storage == STORED_IN_PAIRS);
+}
+
 /* Two vectors' worth of elements, as they lie: two to a lane. */
 TN_INLINE void map_pairs(Row row, size_t col, Vec *operands, Formula formula) {
+    Shorts pairs[MAX_INPUTS];
     Vec results[2];
+    Elem *to = (Elem *)(row.out + 2 * col);
+    TN_UNROLL
+    for (int i = 0; i < formula.inputs; i++)
+        pairs[i] = (Shorts)vec_load((const Elem *)(row.inputs[i] + 2 * (col & row.masks[i])));
+    if (formula.on_shorts) {
+        vec_store(to, (Vec)formula.on_shorts(pairs));
+        return;
+    }
     TN_UNROLL
     for (int half = 0; half < 2; half++) {
         TN_UNROLL
         for (int i = 0; i < formula.inputs; i++)
-            operands[i] = vec_from_pairs(
-                (Bits)vec_load((const Elem *)(row.inputs[i] + 2 * (col & row.masks[i]))), half);
+            operands[i] = vec_from_pairs((Bits)pairs[i], half);
         results[half] = rounded_high(apply(formula, operands));
     }
-    vec_store((Elem *)(row.out + 2 * col),
-              (Vec)((Bits)results[0] >> 16 | ((Bits)results[1] & 0xffff0000)));
+    vec_store(to, (Vec)((Bits)results[0] >> 16 | ((Bits)results[1] & 0xffff0000)));
 }
 #endif
 
@@ -141,7 +157,7 @@ TN_INLINE void map_whole_vectors(Row row, size_t end, Vec *operands, Formula for
                                  Storage storage) {
     size_t col = 0;
 #ifdef STORED_IN_PAIRS
-    if (storage == STORED_IN_PAIRS && !formula.is_test && !formula.has_condition)
+    if (takes_pairs(formula, storage))
         for (; col + 2 * LANES <= end; col += 2 * LANES)
             map_pairs(row, col, operands, formula);
 #endif

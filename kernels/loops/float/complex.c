@@ -15,6 +15,17 @@ typedef struct Operands {
     Elem scale;
 } Operands;
 
+/* So that no shuffle crosses pieces, each holds numbers from both of two vectors: half from each.
+ */
+enum { HALF_PIECE = PIECE_LANES / 2 };
+
+TN_INLINE Vec in_order(Vec v) {
+    Bits lane = vec_lane_numbers(), place = lane % (LANES / 2);
+    return vec_shuffle(v, v,
+                       place / HALF_PIECE * PIECE_LANES + place % HALF_PIECE +
+                           lane / (LANES / 2) * HALF_PIECE);
+}
+
 TN_INLINE Complex load(TnTile tile, int64_t row, int64_t col, size_t count) {
     const Elem *from = (const Elem *)tile.data + 2 * row * tile.row_stride;
     if (tile.col_stride == 0)
@@ -22,20 +33,21 @@ TN_INLINE Complex load(TnTile tile, int64_t row, int64_t col, size_t count) {
     size_t low_count = 2 * count < LANES ? 2 * count : LANES;
     Vec low = vec_load_upto(from + 2 * col, low_count);
     Vec high = vec_load_upto(from + 2 * col + low_count, 2 * count - low_count);
-    Bits even = vec_lane_numbers() * 2;
+    Bits lane = vec_lane_numbers(), place = lane % PIECE_LANES;
+    Bits even = lane - place + place % HALF_PIECE * 2 + place / HALF_PIECE * LANES;
     return (Complex){vec_shuffle(low, high, even), vec_shuffle(low, high, even + 1)};
 }
 
 TN_INLINE void store(TnTile tile, int64_t row, int64_t col, Complex z, size_t count) {
     int64_t offset = row * tile.row_stride + col;
     if (tile.dtype == ELEM_DTYPE) {
-        vec_store_upto((Elem *)tile.data + offset, z.real, count);
+        vec_store_upto((Elem *)tile.data + offset, in_order(z.real), count);
         return;
     }
     Elem *to = (Elem *)tile.data + 2 * offset;
     size_t low_count = 2 * count < LANES ? 2 * count : LANES;
-    vec_store_upto(to, vec_zip(z.real, z.imag, 0), low_count);
-    vec_store_upto(to + low_count, vec_zip(z.real, z.imag, 1), 2 * count - low_count);
+    vec_store_upto(to, vec_zip_within_pieces(z.real, z.imag, 0), low_count);
+    vec_store_upto(to + low_count, vec_zip_within_pieces(z.real, z.imag, 1), 2 * count - low_count);
 }
 
 TN_INLINE void map_vector(const Operands *operands, ComplexFormula formula, int64_t row,

@@ -54,27 +54,61 @@ TN_INLINE Vec less_or_equal(Vec a, Vec b) {
     return (Vec)(a <= b);
 }
 
+/* For int16, and for the signs of halves. */
+enum { SHORT_SIGN = 0x8000 };
+
+TN_INLINE Shorts negate_shorts(const Shorts *x) {
+    return ELEM_IS_FLOAT ? *x ^ SHORT_SIGN : -*x;
+}
+TN_INLINE Shorts magnitude_of_shorts(const Shorts *x) {
+    Shorts signs = -(*x >> 15);
+    return ELEM_IS_FLOAT ? *x & (SHORT_SIGN - 1) : (*x ^ signs) - signs;
+}
+TN_INLINE Shorts add_shorts(const Shorts *x) {
+    return x[0] + x[1];
+}
+TN_INLINE Shorts subtract_shorts(const Shorts *x) {
+    return x[0] - x[1];
+}
+TN_INLINE Shorts multiply_shorts(const Shorts *x) {
+    return x[0] * x[1];
+}
+
+TN_INLINE void map_numbers(const TnMapWork *work, Vec formula(Vec, Vec),
+                           Shorts on_int16(const Shorts *)) {
+    if (ELEM_IS_FLOAT)
+        map_arithmetic(work, formula);
+    else
+        map(work,
+            (Formula){.inputs = 2, .binary = formula, .on_shorts = TN_TUNED ? on_int16 : NULL});
+}
+
+TN_INLINE void map_signs(const TnMapWork *work, Vec formula(Vec),
+                         Shorts on_shorts(const Shorts *)) {
+    map(work, (Formula){.inputs = 1, .unary = formula, .on_shorts = TN_TUNED ? on_shorts : NULL});
+}
+
 TN_INLINE void map_comparison(const TnMapWork *work, Vec formula(Vec, Vec)) {
     map(work, (Formula){.inputs = 2, .binary = formula, .is_test = true, .orders = true});
 }
 
 void TN_LOOP(map_neg)(const TnMapWork *work) {
-    map_unary(work, vec_neg);
+    map_signs(work, vec_neg, negate_shorts);
 }
 void TN_LOOP(map_abs)(const TnMapWork *work) {
-    map_unary(work, magnitude);
+    map_signs(work, magnitude, magnitude_of_shorts);
 }
 void TN_LOOP(map_sign)(const TnMapWork *work) {
     map_unary(work, sign);
 }
 void TN_LOOP(map_add)(const TnMapWork *work) {
-    map_arithmetic(work, vec_add);
+    map_numbers(work, vec_add, add_shorts);
 }
 void TN_LOOP(map_sub)(const TnMapWork *work) {
-    map_arithmetic(work, subtract);
+    map_numbers(work, subtract, subtract_shorts);
 }
 void TN_LOOP(map_mul)(const TnMapWork *work) {
-    map_arithmetic(work, vec_mul);
+    map_numbers(work, vec_mul, multiply_shorts);
 }
 void TN_LOOP(map_maximum)(const TnMapWork *work) {
     map(work, (Formula){.inputs = 2, .binary = maximum, .orders = true});

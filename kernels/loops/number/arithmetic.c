@@ -61,8 +61,10 @@ TN_INLINE Shorts negate_shorts(const Shorts *x) {
     return ELEM_IS_FLOAT ? *x ^ SHORT_SIGN : -*x;
 }
 TN_INLINE Shorts magnitude_of_shorts(const Shorts *x) {
+    if (ELEM_IS_FLOAT)
+        return *x & (SHORT_SIGN - 1);
     Shorts signs = -(*x >> 15);
-    return ELEM_IS_FLOAT ? *x & (SHORT_SIGN - 1) : (*x ^ signs) - signs;
+    return (*x ^ signs) - signs;
 }
 TN_INLINE Shorts add_shorts(const Shorts *x) {
     return x[0] + x[1];

@@ -85,26 +85,27 @@ TN_INLINE void search_together(int64_t *restrict places, const TnSearch *search,
     const Elem *data = search->sequences;
     const int64_t length = search->length;
     const bool right = search->right;
-    int64_t starts[SEARCHES], ends[SEARCHES];
+    int64_t starts[SEARCHES], spans[SEARCHES];
     for (int i = 0; i < count; i++) {
         starts[i] = places[i];
-        ends[i] = places[i] + length;
+        spans[i] = length;
     }
-    /* No range empties before the last step, which is the only one that must check. */
+    /* No span empties before the last step, which is the only one that must check. */
     for (int64_t left = length; left > 1; left /= 2) {
         TN_UNROLL
         for (int i = 0; i < count; i++) {
-            int64_t middle = (starts[i] + ends[i]) >> 1;
-            int64_t before =
-                -(int64_t)(right ? data[middle] > values[i] : data[middle] >= values[i]);
-            ends[i] += (middle - ends[i]) & before;
-            starts[i] += (middle + 1 - starts[i]) & ~before;
+            int64_t half = spans[i] >> 1;
+            Elem middle = data[starts[i] + half];
+            int64_t passes = !(right ? middle > values[i] : middle >= values[i]);
+            starts[i] += (half + 1) & -passes;
+            spans[i] = (spans[i] - passes) >> 1;
         }
     }
+    TN_UNROLL
     for (int i = 0; i < count; i++) {
-        Elem last = data[tn_min(starts[i], places[i] + length - 1)];
-        places[i] = starts[i] - places[i] +
-                    ((starts[i] < ends[i]) & !(right ? last > values[i] : last >= values[i]));
+        int64_t place = starts[i] - places[i];
+        Elem last = data[starts[i] - (place == length)];
+        places[i] = place + (spans[i] & !(right ? last > values[i] : last >= values[i]));
     }
 }
 

@@ -9,6 +9,7 @@
 #include "kernels/loops/norm.h"
 
 #include "kernels/loops/fold.h"
+#include "runtime/simd/rows.h"
 
 enum { SQUARES = TN_VARIANCES, CENTERS = TN_MEANS, OFFSETS = TN_MEAN_ERRORS };
 
@@ -270,6 +271,8 @@ TN_INLINE void affine_stored(const void *state, Storage storage) {
     for (int64_t row = 0, rows = work->rows, cols = work->cols; row < rows; row++) {
         Elements from = elements_at(input.data, storage, row * input.row_stride);
         Elements to = elements_at(out.data, storage, row * out.row_stride);
+        if (is_uncached(rows, cols))
+            prefetch_rows(from.data, to.data, (size_t)cols * stored_size(storage));
         int64_t at = row * centers.row_stride;
         const Elem *center = (const Elem *)centers.data + at;
         if (centers.col_stride == 0)

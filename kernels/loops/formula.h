@@ -3,7 +3,6 @@
 #define TENON_KERNELS_LOOPS_FORMULA_H
 
 #include "kernels/loops/map.h"
-#include "runtime/simd/rows.h"
 #include "runtime/simd/stored.h"
 
 enum { MAX_INPUTS = 3, MAX_OPERANDS = 4 };
@@ -273,13 +272,10 @@ TN_INLINE void map_plain_rows(const TnMapWork *work, Vec formula(Vec, Vec), int 
     const TnTile out = work->tiles[0], a = work->tiles[1], b = work->tiles[2];
     size_t tail = (size_t)work->cols % LANES, end = (size_t)work->cols - tail;
     int64_t row = 0, rows = work->rows;
-    const bool prefetches = work->cols <= 256 && is_uncached(rows, work->cols);
     do {
         Elem *to = (Elem *)out.data + row * out.row_stride;
         const Elem *x = (Elem *)a.data + row * a.row_stride,
                    *y = (Elem *)b.data + row * b.row_stride;
-        if (prefetches)
-            prefetch_rows(a.row_stride >= b.row_stride ? x : y, to, (end + tail) * sizeof(Elem));
         Vec repeated = vec_splat(repeating == 0 ? *x : *y);
         for (size_t col = 0; col < end; col += LANES)
             vec_store(to + col, formula(repeating == 0 ? repeated : vec_load(x + col),
@@ -294,7 +290,7 @@ TN_INLINE void map_plain_rows(const TnMapWork *work, Vec formula(Vec, Vec), int 
 
 /* For the operators that broadcast biases and scales over many short rows. */
 TN_INLINE void map_arithmetic(const TnMapWork *work, Vec formula(Vec, Vec)) {
-    if (IS_BASELINE || !ELEM_IS_FLOAT || tn_is_half(work->tiles[0].dtype) ||
+    if (IS_BASELINE || !ELEM_IS_FLOAT || (ELEM_IS_FLOAT32 && work->tiles[0].dtype != TN_FLOAT32) ||
         work->tiles[1].col_stride + work->tiles[2].col_stride == 0)
         map_binary(work, formula);
     else if (work->tiles[1].col_stride == 0)

@@ -25,6 +25,7 @@ static void run_in_turn(const TnThreads *threads, void (*task)(void *, size_t), 
 }
 
 #if TN_HAS_PTHREADPOOL
+/* `nanoseconds` also restates the order that pthreadpool keeps, for ThreadSanitizer to see. */
 typedef struct TimedTasks {
     void (*task)(void *, size_t);
     void *argument;
@@ -39,6 +40,7 @@ static int64_t now(void) {
 
 static void run_timed(void *argument, size_t index) {
     TimedTasks *tasks = argument;
+    (void)atomic_load_explicit(&tasks->nanoseconds, memory_order_acquire);
     int64_t start = now();
     tasks->task(tasks->argument, index);
     tasks->nanoseconds += now() - start;
@@ -57,7 +59,8 @@ static void run_on_workers(const TnThreads *threads, void (*task)(void *, size_t
         run_in_turn(threads, task, argument, count);
         return;
     }
-    TimedTasks tasks = {task, argument, 0};
+    TimedTasks tasks = {task, argument};
+    atomic_store_explicit(&tasks.nanoseconds, 0, memory_order_release);
     pthreadpool_parallelize_1d(threads->state, run_timed, &tasks, count, 0);
     tn_note_call(&pool->backoff, start, now(), tasks.nanoseconds);
 }

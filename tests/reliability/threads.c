@@ -1,34 +1,9 @@
 /* Many threads on one registry and one program. `make check-threads` adds ThreadSanitizer. */
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "tests/reliability/session.h"
 
 enum { THREADS = 8, RUNS = 5, SIDE = 200 };
-
-/* pthreadpool is not built for ThreadSanitizer, so these atomics restate the order that it keeps.
- */
-typedef struct Handover {
-    void (*task)(void *, size_t);
-    void *argument;
-    atomic_int order;
-} Handover;
-
-static void run_task(void *argument, size_t index) {
-    Handover *handover = argument;
-    atomic_load_explicit(&handover->order, memory_order_acquire);
-    handover->task(handover->argument, index);
-    atomic_fetch_add_explicit(&handover->order, 1, memory_order_release);
-}
-
-static void hand_over(const TnThreads *threads, void (*task)(void *, size_t), void *argument,
-                      size_t count) {
-    const TnThreads *pool = threads->state;
-    Handover handover = {task, argument};
-    atomic_store_explicit(&handover.order, 0, memory_order_release);
-    pool->parallel_for(pool, run_task, &handover, count);
-    atomic_load_explicit(&handover.order, memory_order_acquire);
-}
 
 typedef struct Worker {
     pthread_t thread;
@@ -94,9 +69,8 @@ START_TEST(threads_share_a_program) {
 END_TEST
 
 START_TEST(threads_share_a_program_and_a_pool) {
-    TnThreads pool = {hand_over, (void *)test_threads(), test_threads()->count};
     for (size_t i = 0; i < model_count; i++)
-        share(&models[i], &pool);
+        share(&models[i], test_threads());
 }
 END_TEST
 

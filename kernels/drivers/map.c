@@ -9,6 +9,8 @@ enum {
     COSTLY_GRAIN_BYTES = GRAIN_BYTES / 4,
     SMALL_CALL = 8192, /* too few elements for threads */
     SHORT_ROW = 16,
+    UNCACHED_ROW = 1 << 20,
+    TURN_BYTES = 4096,
     STAGE_BYTES = 3 * sizeof(TnBlock)
 };
 
@@ -98,6 +100,9 @@ __attribute__((noinline)) static void run_staged(const Job *job, Route route, co
         }
     }
     int64_t limit = tn_min((int64_t)(share / tn_dtype_size(job->map->dtype)), 2 * TN_BLOCK);
+    /* From memory, operands must take short turns, or only one would be on its way at a time. */
+    if (TN_TUNED && cols >= UNCACHED_ROW && !transposes)
+        limit = tn_min(limit, TURN_BYTES / (int64_t)tn_dtype_size(job->map->dtype));
     int64_t block_rows, block_cols;
     tn_block_shape(rows, cols, transposes, limit / 16 * 16, &block_rows, &block_cols);
     route.joins_rows &= block_cols == cols;

@@ -59,6 +59,7 @@ static void share_prefetching(const Job *job, Stage *stage, TnWindowPass *pass) 
     if (job->prefetches && written > 0)
         pass->upcoming_rate =
             tn_min(tn_ceil_div(stage->upcoming[0].count, written), FASTEST_PREFETCH);
+    pass->prefetches_to = job->prefetches && pass->to == stage->target;
     stage->upcoming[0] = stage->upcoming[1];
     stage->upcoming[1].count = 0;
 }

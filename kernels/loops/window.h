@@ -31,6 +31,7 @@ typedef struct TnWindowPass {
     /* Memory to prefetch for later steps: this many bytes for each that is written. */
     const char *upcoming;
     int64_t upcoming_rate;
+    bool prefetches_to; /* and the lines a little beyond those being written */
 
     const void *weights; /* `taps` for each window */
     int64_t taps;

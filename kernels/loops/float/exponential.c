@@ -62,7 +62,7 @@ TN_INLINE Vec elu(Vec x, Vec negative_scale, Vec scale, Vec input_scale) {
 }
 
 void TN_LOOP(map_exp)(const TnMapWork *work) {
-    map_long_unary(work, vec_exp);
+    map_unary(work, vec_exp);
 }
 void TN_LOOP(map_expm1)(const TnMapWork *work) {
     map_long_unary(work, vec_expm1);

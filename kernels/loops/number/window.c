@@ -3,6 +3,7 @@
 
 #include "runtime/arithmetic.h"
 #include "runtime/simd/vector.h"
+#include "runtime/tile.h"
 #include "tenon/allocator.h"
 
 /* Vectors that share one trip through a window's taps. Bytes make four sums of each already. */
@@ -165,6 +166,8 @@ TN_INLINE const char *combine_strip(const TnWindowPass *pass, Strip strip, const
         for (int64_t i = 0; TN_UNLIKELY(i < prefetched); i += TN_ALIGNMENT)
             __builtin_prefetch(upcoming + i, 0, 2);
         upcoming += prefetched;
+        for (int i = 0; TN_TUNED && pass->prefetches_to && i < vectors; i++)
+            prefetch((Elem *)pass->to + strip.to + column_of(strip, i), STREAM_AHEAD);
         strip.window = *window;
         strip.from = start + window->first * pass->row_stride;
         combine(pass, strip, vectors, lanes);

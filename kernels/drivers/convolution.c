@@ -109,8 +109,8 @@ static int64_t rows_at_a_time(const TnConvolution *convolution, TnRoute route, i
         return route.method == TN_PIXEL_ROWS && input->sizes[GROUP] > 1 ? axes[1].out : 0;
     if (!route.copies_input && !route.copies_out)
         return 0;
-    /* Neighbouring bands both copy the rows between them, and one must not overwrite those. */
-    if (route.direct || input->data == convolution->out.data)
+    /* A band must not overwrite the next one's input, nor its height choose the order of sums. */
+    if (route.direct || input->data == convolution->out.data || axes[2].dilation > 1)
         return axes[1].out;
     int64_t shared = (axes[1].taps - 1) * axes[1].dilation / axes[1].stride;
     int64_t fitting = axes[1].out / tn_max(image_size / LARGE_IMAGE / threads, 1);

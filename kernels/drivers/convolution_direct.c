@@ -13,8 +13,7 @@ enum { MOST_AXIS_TAPS = 16, MOST_TAPS = 128 };
 /* The input under a box is still in the cache when the edges beside it are done. */
 enum { BOX_HEIGHT = 2 * TN_TILE_ROWS, BOX_WIDTH = 40 * TN_TILE_ROWS };
 
-/* Every box reads all the filters, however few its pixels. That costs less than gathering for few.
- */
+/* Every line reads all the filters. Where these are few, gathering would cost even more. */
 enum { CACHED_BYTES = 512 * 1024, FEW_FILTERS = 32, MOST_BYTES = 8 * CACHED_BYTES };
 
 typedef struct Job {

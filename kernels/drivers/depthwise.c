@@ -1,4 +1,4 @@
-/* Depthwise convolution: finds the input under each output row. */
+/* Depthwise convolution: finds the input under each row, or band of rows, of the out. */
 #include "kernels/drivers/convolution.h"
 #include "runtime/loops.h"
 #include "tenon/threads.h"
@@ -8,8 +8,6 @@ TN_SINGLE_LOOPS(TnBandLoopFinder, depthwise_band);
 
 /* A multiply-add here takes as long as this many in a matrix product. */
 enum { RELATIVE_COST = 4 };
-
-enum { UNCACHED_ELEMENTS = 2 << 20 };
 
 typedef struct Job {
     const TnConvolution *convolution;
@@ -73,7 +71,7 @@ static void convolve_band(const Job *job, const int64_t *at, int64_t rows, TnInd
                             .weight_stride = job->weight_stride,
                             .first_row = at[2],
                             .rows = rows,
-                            .prefetches = tn_numel(&convolution->input) > UNCACHED_ELEMENTS,
+                            .prefetches = tn_numel(&convolution->input) > TN_UNCACHED_ELEMENTS,
                             .to = tn_pixels_out(convolution, at, channels.begin),
                             .out_row_stride = convolution->out.strides[TN_PIXEL_DIM + 1],
                             .residual_row_stride = convolution->residual.strides[TN_PIXEL_DIM + 1]};

@@ -32,8 +32,6 @@ enum { STREAMS = 16 };
 /* Sizes of b that stay in the first cache, and in the second. */
 enum { SMALL_BYTES = 32 * 1024, CACHED_BYTES = 384 * 1024 };
 
-enum { UNCACHED_ELEMENTS = 2 << 20 };
-
 static void multiply_part(const Job *job, Block *block, int64_t row_part, int64_t col_part) {
     int64_t rows = job->product->rows, cols = job->product->cols;
     int64_t row_begin = tn_part_start(rows, job->row_parts, row_part, 1);
@@ -208,7 +206,7 @@ static void choose_blocks(Job *job) {
     job->prefetches_out =
         job->copies_out && product->out.tile.col_stride == 1 &&
         product->batches[0] * product->batches[1] * product->rows * product->cols >
-            UNCACHED_ELEMENTS;
+            TN_UNCACHED_ELEMENTS;
     job->slab_cols = slab_cols(job);
     if (job->method == TN_B_IN_PLACE && product->depth <= STREAMS &&
         product->cols > 2 * panels->width) {

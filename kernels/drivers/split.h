@@ -7,6 +7,9 @@
 /* Multiply-adds that a thread must get before waking it pays. */
 #define TN_GRAIN_PRODUCTS 150000
 
+/* Elements of a tensor that is likely to come from memory, and not from any cache. */
+#define TN_UNCACHED_ELEMENTS (2 << 20)
+
 /* How many of `threads` are worth using for this many multiply-adds. */
 static inline int64_t tn_workers_for(double products, int64_t threads) {
     double grains = products * (1.0 / TN_GRAIN_PRODUCTS);

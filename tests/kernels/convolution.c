@@ -161,6 +161,21 @@ START_TEST(a_batch_of_tiny_outs_is_right_in_either_layout) {
 }
 END_TEST
 
+/* The more threads there are, the taller the bands in which a large image is copied. */
+START_TEST(a_large_depthwise_layer_has_the_same_bits_on_any_threads) {
+    TnTensor *input = tn_test_random(fixture, TN_FLOAT32, TN_INTS(1, 64, 27, 80), -1, 1);
+    TnTensor *weight = tn_test_random(fixture, TN_FLOAT32, TN_INTS(64, 1, 3, 3), -1, 1);
+    TnTensor *alone = OUT(TN_FLOAT32, tn_sizes(input)), *shared = OUT(TN_FLOAT32, tn_sizes(input));
+    for (int64_t dilation = 1; dilation <= 4; dilation += 3) {
+        ctx->threads = NULL;
+        ASSERT_OK(convolve(input, weight, 1, dilation, dilation, 64, alone));
+        ctx->threads = test_threads();
+        ASSERT_OK(convolve(input, weight, 1, dilation, dilation, 64, shared));
+        ASSERT_EQUAL(shared, alone);
+    }
+}
+END_TEST
+
 START_TEST(huge_padding_costs_no_memory) {
     const int64_t huge = (int64_t)1 << 50;
     TnTensor *out = OUT(TN_FLOAT32, TN_INTS(1, 1, 3));
@@ -186,5 +201,6 @@ END_TEST
 
 TN_SUITE(convolutions_and_gradients_follow_the_definition,
          each_method_for_larger_images_follows_the_definition,
-         a_batch_of_tiny_outs_is_right_in_either_layout, huge_padding_costs_no_memory,
+         a_batch_of_tiny_outs_is_right_in_either_layout,
+         a_large_depthwise_layer_has_the_same_bits_on_any_threads, huge_padding_costs_no_memory,
          impossible_convolutions_are_refused)

@@ -99,6 +99,12 @@ static TnTensor *make_stand_in(TnKernelContext *ctx, const TnCall *call, int ind
     if (!data ||
         !tn_tensor_wrap(ctx, stand_in, tensor->dtype, staged_sizes(call, index, tensor), data))
         return NULL;
+    /* The scratch that such a kernel asked for was reckoned for the original's layout. */
+    if (call->kernel->flags & TN_KERNEL_STRIDED) {
+        uint8_t order[TN_MAX_RANK];
+        tn_tensor_dim_order(tensor, order);
+        tn_tensor_set_dim_order(stand_in, order);
+    }
     stand_in->capacity = capacity;
     stand_in->dynamism = tensor->dynamism;
     if (!(call->kernel->schema->args[index].flags & TN_ARG_OUT))

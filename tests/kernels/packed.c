@@ -25,19 +25,6 @@ static TnTensor *growing_out(TnDtype dtype) {
     return tn_test_out(fixture, dtype, TN_INTS(0), TN_DYNAMIC_UNBOUND);
 }
 
-/* Makes a boxed call with no more scratch than its shape function asks for. */
-static void call_within_plan(const char *name, TnValue *args, size_t count) {
-    const TnKernel *kernel = tn_registry_resolve(ctx, builtins(), name, TN_FLOAT32);
-    TnOutSpec spec;
-    TnPlan plan = {.outs = &spec, .capacity = 1};
-    ASSERT_OK(kernel && tn_infer(ctx, kernel, args, count, &plan));
-    if (args[count - 1].tag == TN_TAG_NONE)
-        args[count - 1] = tn_box_tensor(OUT(spec.dtype, tn_shape_sizes(&spec.shape)));
-    ctx->scratch.peak = 0;
-    ASSERT_OK(tn_call(ctx, kernel, args, count, NULL));
-    ck_assert_uint_le(ctx->scratch.peak, plan.scratch);
-}
-
 static TnTensor *pack(const TnTensor *weight, const TnTensor *scale, int64_t groups,
                       TnIntList output_size, bool bfloat16) {
     TnValue args[] = {tn_box_tensor(weight),    tn_box_tensor(scale),  tn_box_int(groups),

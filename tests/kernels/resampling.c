@@ -20,6 +20,18 @@ START_TEST(nearest_takes_the_pixel_at_or_before_each_place) {
 }
 END_TEST
 
+START_TEST(an_out_over_its_input_keeps_its_layout_and_so_its_plan) {
+    TnTensor *out = tn_test_full(fixture, TN_FLOAT32, TN_INTS(1, 8, 6, 6), 1);
+    tn_tensor_set_dim_order(out, (uint8_t[]){0, 2, 3, 1});
+    TnTensor input = *out;
+    input.sizes[2] = 3;
+    TnValue args[] = {tn_box_tensor(&input), tn_box_ints(TN_INTS(6, 6)), tn_box_none(),
+                      tn_box_tensor(out)};
+    call_within_plan("aten::upsample_nearest2d.vec_out", args, TN_COUNT(args));
+    ASSERT_EQUAL(out, tn_test_full(fixture, TN_FLOAT32, tn_sizes(out), 1));
+}
+END_TEST
+
 START_TEST(antialiasing_leaves_no_input_out) {
     enum { WIDTH = 61 };
     TnTensor *out = OUT(TN_FLOAT32, TN_INTS(1, 1, 1, 2));
@@ -80,6 +92,7 @@ START_TEST(points_far_outside_read_only_padding) {
 }
 END_TEST
 
-TN_SUITE(nearest_takes_the_pixel_at_or_before_each_place, antialiasing_leaves_no_input_out,
+TN_SUITE(an_out_over_its_input_keeps_its_layout_and_so_its_plan,
+         nearest_takes_the_pixel_at_or_before_each_place, antialiasing_leaves_no_input_out,
          bicubic_bytes_saturate, extreme_factors_stay_inside_the_image,
          impossible_sizes_are_refused, points_far_outside_read_only_padding)

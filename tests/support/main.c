@@ -19,6 +19,18 @@ const TnRegistry *builtins(void) {
 }
 
 /* Started on first use, because Check forks each test and threads do not survive that. */
+void call_within_plan(const char *name, TnValue *args, size_t count) {
+    const TnKernel *kernel = tn_registry_resolve(ctx, builtins(), name, TN_FLOAT32);
+    TnOutSpec spec;
+    TnPlan plan = {.outs = &spec, .capacity = 1};
+    ASSERT_OK(kernel && tn_infer(ctx, kernel, args, count, &plan));
+    if (args[count - 1].tag == TN_TAG_NONE)
+        args[count - 1] = tn_box_tensor(OUT(spec.dtype, tn_shape_sizes(&spec.shape)));
+    ctx->scratch.peak = 0;
+    ASSERT_OK(tn_call(ctx, kernel, args, count, NULL));
+    ck_assert_uint_le(ctx->scratch.peak, plan.scratch);
+}
+
 const TnThreads *test_threads(void) {
     if (!threads)
         threads = tn_threads_create(&run_ctx, 3);

@@ -4,7 +4,10 @@
 
 #include <stddef.h>
 
-/* Levenshtein distance, ignoring case. Characters past the 127th each count as one edit. */
+/*
+ * The fewest insertions, deletions, substitutions and swaps of neighbours from one to the other,
+ * ignoring case. Characters past the 127th each count as one edit.
+ */
 size_t tn_edit_distance(const char *a, const char *b);
 
 #endif

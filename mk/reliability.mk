@@ -25,6 +25,7 @@ $(BUILD)/tests/growth: $(call objects,tests/standalone/growth.c tests/interprete
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_LIMIT ?= -max_total_time=1200
 FUZZ_SEEDS_generator := tests/codegen examples/custom_op
+FUZZ_SEEDS_npy := tests/fuzz/arrays
 FUZZ_SEEDS_program := tests/interpreter/programs
 FUZZ_FLAGS_calls := -max_len=96 -len_control=0
 

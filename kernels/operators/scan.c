@@ -43,8 +43,8 @@ static void scan_block(const Scan *scan, const TnBundle *bundle, TnTile input, T
     TnDtype stored = how.is_float32 ? TN_FLOAT32 : scan->dtype;
     bool gathers = input.dtype != stored || input.col_stride != 1;
     bool scatters = out.dtype != stored || out.col_stride != 1;
-    TnTile from = gathers ? tn_dense_tile(&before, stored, cols) : input;
-    TnTile to = scatters ? tn_dense_tile(&after, stored, cols) : out;
+    TnTile from = gathers ? (TnTile){before.bytes, stored, 1, cols} : input;
+    TnTile to = scatters ? (TnTile){after.bytes, stored, 1, cols} : out;
     if (gathers)
         tn_copy_tile(bundle->isa, from, input, rows, cols);
     scan->loops->scan(&(TnLaneMatrix){from.data, to.data, from.row_stride, to.row_stride, rows,

@@ -38,6 +38,9 @@
 #define TN_TUNED 1
 #endif
 
+/* Floats in the widest vector of any instruction set. */
+#define TN_WIDEST_VECTOR 16
+
 static inline int tn_isa_row(TnIsa isa) {
     return TN_ISA_ROWS == 3 ? (int)isa : TN_ISA_ROWS == 2 && isa;
 }

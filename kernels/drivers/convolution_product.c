@@ -2,7 +2,7 @@
 #include "kernels/drivers/convolution_route.h"
 #include "runtime/loops.h"
 
-enum { GROUP = TN_GROUP_DIM, IMAGE = TN_IMAGE_DIM, CHANNEL = TN_CHANNEL_DIM, PIXEL = TN_PIXEL_DIM };
+enum { GROUP = TN_GROUP_DIM, IMAGE = TN_IMAGE_DIM, CHANNEL = TN_CHANNEL_DIM };
 enum { RANK = TN_CONVOLUTION_RANK };
 
 /* More filters than stay in the cache are better packed by each thread as it goes. */

@@ -12,8 +12,6 @@
 
 TN_FLOAT_LOOPS(const TnFftLoops, fft);
 
-enum { WIDEST_VECTOR = 16 };
-
 /* The radix of the next pass over `length`, or 0 if there is none small enough. */
 static int radix_of(int64_t length) {
     if (length % 4 == 0)
@@ -42,7 +40,7 @@ TnFft tn_describe_fft(TnIsa isa, TnDtype dtype, int64_t length, bool alone) {
     TnFft fft = {isa, dtype, TN_PICK(fft_loops, isa, dtype), length, length, 1};
     if (!has_small_factors(length))
         fft.padded = smooth_length(2 * length - 1);
-    while (alone && fft.split < WIDEST_VECTOR && fft.split * fft.split * 2 < fft.padded)
+    while (alone && fft.split < TN_WIDEST_VECTOR && fft.split * fft.split * 2 < fft.padded)
         fft.split *= radix_of(fft.padded / fft.split);
     return fft;
 }

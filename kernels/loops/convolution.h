@@ -69,7 +69,6 @@ typedef struct TnDepthwiseRow {
 typedef void TnDepthwiseLoop(const TnDepthwiseRow *row);
 
 #define TN_BAND_ROWS 2
-#define TN_WIDEST_VECTOR 16
 
 /* Neighbouring output rows of the same, summed in float32, for a square kernel with no dilation. */
 typedef struct TnDepthwiseBand {

@@ -11,8 +11,7 @@ TN_NUMBER_LOOPS(const TnScanLoops, scan);
 
 enum {
     STRIP = TN_BLOCK / 2, /* lanes that are carried at once */
-    SHORT_LANE = 24,
-    WIDEST_VECTOR = 16
+    SHORT_LANE = 24
 };
 
 bool tn_scan_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
@@ -63,7 +62,7 @@ static void run_bundle(const void *argument, const TnBundle *bundle) {
     lanes = tn_min(tn_min(lanes, STRIP), bundle->count);
     int64_t positions = TN_BLOCK / lanes;
     if (!bundle->across && positions < bundle->length) /* or bits would follow the threads */
-        positions -= positions % WIDEST_VECTOR;
+        positions -= positions % TN_WIDEST_VECTOR;
     for (int64_t lane = 0; lane < bundle->count; lane += lanes) {
         _Alignas(TN_ALIGNMENT) double carries[STRIP];
         int64_t count = tn_min(lanes, bundle->count - lane);

@@ -88,8 +88,8 @@ TN_INLINE void prefetch_vectors(uintptr_t *address, int count, Form form) {
     const uintptr_t size = (uintptr_t)(count * LANES * element_size(form));
     TN_UNROLL
     for (uintptr_t offset = 0; offset < size; offset += TN_ALIGNMENT)
-        __builtin_prefetch((const void *)(*address + offset), 0,
-                           2); /* NOLINT(performance-no-int-to-ptr) */
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        __builtin_prefetch((const void *)(*address + offset), 0, 2);
     *address += size;
 }
 

@@ -17,7 +17,7 @@ loop_objects = $(foreach type,$(TYPES_$(notdir $(patsubst %/,%,$(dir $(1))))), \
 	$(foreach isa,$(ISAS),$(BUILD)/obj/$(1:.c=).$(type).$(isa).o))
 
 # These need an operating system: files, shared libraries or threads.
-HOSTED_SOURCES := interpreter/file.c registry/plugin.c runtime/pool.c
+HOSTED_SOURCES := interpreter/file.c interpreter/timed_run.c registry/plugin.c runtime/pool.c runtime/os/%
 LIB_SOURCES := $(filter-out $(if $(BARE_METAL),$(HOSTED_SOURCES)), \
 	$(call sources,runtime registry kernels interpreter))
 LOOP_SOURCES := $(call sources,runtime/loops kernels/loops)

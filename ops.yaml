@@ -1679,6 +1679,14 @@
       kernel_name: tn_attention_kernel
       takes: [strided]
 
+- func: tenon::attention.hidden_out(Tensor query, Tensor key, Tensor value, Tensor? mask, float scale, bool zero_masked_rows, Tensor hidden, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_hiding_attention_shape
+  arg_dtypes: {hidden: [bool]}
+  kernels:
+    - dtypes: float32
+      kernel_name: tn_hiding_attention_kernel
+      takes: [strided]
+
 # Pooling
 
 - func: aten::max_pool2d_with_indices.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))

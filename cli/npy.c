@@ -116,13 +116,36 @@ static bool read_header(TnKernelContext *ctx, FILE *stream, Header *header) {
     return tn_ok(ctx);
 }
 
+/* NumPy writes the codes above, but its dtype() also reads these letters and names. */
+static const char *const other_spellings[TN_DTYPE_LIMIT] = {
+    [TN_BOOL] = " ? bool_ ",
+    [TN_UINT8] = " B ubyte ",
+    [TN_INT8] = " b byte ",
+    [TN_INT16] = " h short ",
+    [TN_INT32] = " i intc ",
+    [TN_INT64] = " l q p n int int_ intp long longlong ",
+    [TN_FLOAT16] = " e half ",
+    [TN_FLOAT32] = " f single ",
+    [TN_FLOAT64] = " d float double ",
+    [TN_COMPLEX64] = " F csingle ",
+    [TN_COMPLEX128] = " D complex cdouble ",
+};
+
+static bool spells(const char *code, TnDtype dtype) {
+    char word[sizeof(Header){0}.type + 2];
+    snprintf(word, sizeof word, " %.31s ", code);
+    return strcmp(code, type_codes[dtype]) == 0 || strcmp(code, tn_dtype_name(dtype)) == 0 ||
+           (!strchr(code, ' ') && strstr(other_spellings[dtype], word));
+}
+
 static bool parse_dtype(TnKernelContext *ctx, const char *type, TnDtype *result) {
     const char *code = type + (*type && strchr("<>|=", *type));
     TN_FOR_EACH_DTYPE(dtype, TN_EVERY_DTYPE) {
-        if (!type_codes[dtype] || strcmp(code, type_codes[dtype]) != 0)
+        if (!type_codes[dtype] || !spells(code, dtype))
             continue;
         TN_CHECK(ctx, *type != '>' || tn_dtype_size(dtype) == 1,
-                 "the array's byte order is big-endian; convert it with .astype('<%s')", code);
+                 "the array's byte order is big-endian; convert it with .astype('<%s')",
+                 type_codes[dtype]);
         *result = dtype;
         return true;
     }

@@ -25,6 +25,7 @@ static const char help[] =
     "  --profile            show the time that each operator took\n"
     "  --trace FILE.json    write a trace for ui.perfetto.dev\n"
     "  --json               report as JSON\n"
+    "  --seed N             for the model's random operators; by default a new one\n"
     "\n"
     "inspect: shows methods, inputs, outputs, memory, operators, and what is missing\n"
     "  --ops                only the operators and their dtypes, for a selective build\n"
@@ -36,8 +37,10 @@ static const char help[] =
     "  --plugin LIB.so      custom kernels; may be repeated\n"
     "  --threads N          by default, the cores that the process may use\n"
     "  --isa NAME           baseline, avx2, avx512 or neon; by default the best\n"
-    "  --precision bf16     multiply by weights in bfloat16, where the CPU can\n"
+    "  --precision NAME     exact, the default; winograd, for faster 3 x 3 convolutions;\n"
+    "                       or bf16, which also multiplies by weights in bfloat16\n"
     "  --no-passes          run the file's instructions as they are\n"
+    "  --mmap               leave large weights in their files, which must not change\n"
     "  --memory-limit BYTES what a program may ask for; 16 GiB by default\n"
     "  --step-limit N       instructions that loops may repeat; 100 million by default\n"
     "\n"
@@ -58,6 +61,7 @@ static const struct {
     {{"profile", no_argument, NULL, 'p'}, COMMAND_RUN},
     {{"trace", required_argument, NULL, 'T'}, COMMAND_RUN},
     {{"json", no_argument, NULL, 'j'}, COMMAND_RUN},
+    {{"seed", required_argument, NULL, 's'}, COMMAND_RUN},
     {{"ops", no_argument, NULL, 'O'}, COMMAND_INSPECT},
     {{"graph", no_argument, NULL, 'g'}, COMMAND_INSPECT},
     {{"method", required_argument, NULL, 'm'}, FOR_MODELS},
@@ -66,6 +70,7 @@ static const struct {
     {{"isa", required_argument, NULL, 'i'}, FOR_MODELS},
     {{"precision", required_argument, NULL, 'P'}, FOR_MODELS},
     {{"no-passes", no_argument, NULL, 'N'}, FOR_MODELS},
+    {{"mmap", no_argument, NULL, 'a'}, FOR_MODELS},
     {{"memory-limit", required_argument, NULL, 'M'}, FOR_MODELS},
     {{"step-limit", required_argument, NULL, 'S'}, FOR_MODELS},
     {{"names", no_argument, NULL, 'n'}, COMMAND_OPS},
@@ -86,23 +91,26 @@ static bool misuse(const char *format, ...) {
     return false;
 }
 
-static bool parse_count(const char *name, const char *text, uint64_t most, uint64_t *count) {
+static bool parse_number(const char *name, const char *text, uint64_t least, uint64_t most,
+                         uint64_t *number) {
     char *end;
     errno = 0;
-    *count = strtoull(text, &end, 10);
-    if (*text < '0' || *text > '9' || *end || errno || *count < 1 || *count > most)
-        return misuse("--%s takes a number from 1 to %llu, not '%s'", name,
-                      (unsigned long long)most, text);
+    *number = strtoull(text, &end, 10);
+    if (*text < '0' || *text > '9' || *end || errno || *number < least || *number > most)
+        return misuse("--%s takes a number from %llu to %llu, not '%s'", name,
+                      (unsigned long long)least, (unsigned long long)most, text);
     return true;
 }
 
 static bool parse_precision(const char *text, TnPrecision *precision) {
     if (strcmp(text, "bf16") == 0 || strcmp(text, "bfloat16") == 0)
         *precision = TN_PRECISION_BFLOAT16;
+    else if (strcmp(text, "winograd") == 0)
+        *precision = TN_PRECISION_WINOGRAD;
     else if (strcmp(text, "exact") == 0 || strcmp(text, "float32") == 0)
         *precision = TN_PRECISION_EXACT;
     else
-        return misuse("--precision takes exact or bf16, not '%s'", text);
+        return misuse("--precision takes exact, winograd or bf16, not '%s'", text);
     return true;
 }
 
@@ -121,18 +129,23 @@ static bool apply(Options *options, int letter, const char *value) {
     case 'g': options->graph = true; break;
     case 'm': options->method = value; break;
     case 'N': options->load.no_passes = true; break;
+    case 'a': options->load.stay_mapped = true; break;
+    case 's':
+        options->has_seed = true;
+        return parse_number("seed", value, 0, UINT64_MAX, &options->seed);
     case 'n': options->names = true; break;
     case 'd': add_word(&options->data, value); break;
     case 'l': add_word(&options->plugins, value); break;
     case 'P': return parse_precision(value, &options->load.precision);
-    case 'M': return parse_count("memory-limit", value, UINT64_MAX, &options->load.memory_limit);
-    case 'S': return parse_count("step-limit", value, UINT64_MAX, &options->load.step_limit);
+    case 'M':
+        return parse_number("memory-limit", value, 1, UINT64_MAX, &options->load.memory_limit);
+    case 'S': return parse_number("step-limit", value, 1, UINT64_MAX, &options->load.step_limit);
     case 'r':
-        TN_TRY(parse_count("repeat", value, MOST_REPEATS, &count));
+        TN_TRY(parse_number("repeat", value, 1, MOST_REPEATS, &count));
         options->repeat = (size_t)count;
         break;
     case 't':
-        TN_TRY(parse_count("threads", value, TN_MAX_THREADS, &count));
+        TN_TRY(parse_number("threads", value, 1, TN_MAX_THREADS, &count));
         options->threads = (int)count;
         break;
     case 'i':

@@ -24,7 +24,9 @@ typedef struct Options {
     TnIsa isa;   /* TN_ISA_COUNT for the best */
     int threads; /* 0 for the default */
     size_t repeat;
+    uint64_t seed;
     TnLoadOptions load;
+    bool has_seed;
     bool profile;
     bool json;
     bool operators;

@@ -7,8 +7,7 @@
 #include <unistd.h>
 
 #include "interpreter/container.h"
-#include "interpreter/method.h"
-#include "interpreter/passes/optimise.h"
+#include "interpreter/detach.h"
 
 static bool fail_with_errno(TnKernelContext *ctx) {
     return tn_fail(ctx, TN_IO_ERROR, "%s", strerror(errno));
@@ -51,9 +50,12 @@ static void unmap_files(const TnAllocator *allocator, TnBytes *mappings, size_t 
     tn_release(allocator, mappings);
 }
 
-/* The pages are clean, so any that are needed after all come back from the file. */
+/*
+ * The pages are clean, so any that are needed after all come back from the file. Reading one maps
+ * its neighbours too, so those before it go as well.
+ */
 static void release_pages(const TnProgram *program, TnBytes unused) {
-    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t page_size = 2 << 20;
     for (size_t i = 0; i < program->mapping_count; i++) {
         TnBytes mapping = program->mappings[i];
         size_t offset = (uintptr_t)unused.data - (uintptr_t)mapping.data;
@@ -62,6 +64,28 @@ static void release_pages(const TnProgram *program, TnBytes unused) {
         size_t start = offset / page_size * page_size;
         madvise((char *)mapping.data + start, offset - start + unused.size, MADV_DONTNEED);
     }
+}
+
+/*
+ * A program that stays mapped still copies its small constants. They lie between the weights that
+ * packing replaced, and reading them would bring those back, in pieces of up to 2 MB.
+ */
+static TnProgram *detach(TnKernelContext *ctx, TnProgram *program) {
+    enum { SMALL_CONSTANT = 256 * 1024 };
+    const bool stays_mapped = program->options.stay_mapped;
+    for (size_t i = 0; i < program->mapping_count; i++)
+        release_pages(program, program->mappings[i]);
+    if (!tn_detach_constants(ctx, program, stays_mapped ? SMALL_CONSTANT : SIZE_MAX,
+                             release_pages)) {
+        tn_program_destroy(program);
+        return NULL;
+    }
+    if (!stays_mapped) {
+        unmap_files(program->allocator, program->mappings, program->mapping_count);
+        program->unmap = NULL;
+        program->mapping_count = 0;
+    }
+    return program;
 }
 
 TnProgram *tn_program_open(TnKernelContext *ctx, const TnRegistry *registry, const char *path,
@@ -85,6 +109,7 @@ TnProgram *tn_program_open(TnKernelContext *ctx, const TnRegistry *registry, con
         program->mapping_count = count;
         program->unmap = unmap_files;
         program = tn_optimise(ctx, program, release_pages);
+        program = program ? detach(ctx, program) : NULL;
     } else {
         unmap_files(ctx->allocator, mappings, count);
     }

@@ -107,12 +107,15 @@ static void link_tensor_lists(TnInstance *instance) {
     }
 }
 
+static bool lies_within(const TnTensorSpec *spec, size_t begin, size_t end) {
+    return spec && spec->storage == TN_STORAGE_ARENA && spec->offset >= begin && spec->offset < end;
+}
+
 /* Copies in the values that `code` has for the buffers from `begin` up to `end` in the arena. */
 static void initialise(TnInstance *instance, const TnCode *code, size_t begin, size_t end) {
     for (uint32_t i = 0; i < code->slot_count; i++) {
         const TnTensorSpec *spec = tn_slot_tensor(code, i);
-        if (spec && spec->storage == TN_STORAGE_ARENA && spec->data && spec->offset >= begin &&
-            spec->offset < end)
+        if (lies_within(spec, begin, end) && spec->data)
             memcpy(address_of(instance, spec->offset), spec->data, spec->size);
     }
 }
@@ -122,9 +125,13 @@ static void reset_own(TnInstance *instance) {
     memset(instance->arena + code->shared_size, 0, code->state_size - code->shared_size);
     initialise(instance, code, code->shared_size, SIZE_MAX);
     tn_instance_rewind(instance);
+    instance->next_step = TN_NOT_RUNNING;
 }
 
-/* A method knows only the buffers that it uses, so each has its say. */
+/*
+ * A method knows only the buffers that it uses, so each has its say. The instance's own has the
+ * last, since the buffers may be private after all.
+ */
 static void reset_shared(TnInstance *instance) {
     const TnProgram *program = instance->method->program;
     size_t size = instance->code->shared_size;
@@ -132,6 +139,12 @@ static void reset_shared(TnInstance *instance) {
     for (size_t i = 0; size && i < program->method_count; i++)
         if (program->methods[i].code.shared_size == size)
             initialise(instance, &program->methods[i].code, 0, size);
+    for (uint32_t i = 0; i < instance->code->slot_count; i++) {
+        const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
+        if (lies_within(spec, 0, size) && !spec->data)
+            memset(address_of(instance, spec->offset), 0, spec->size);
+    }
+    initialise(instance, instance->code, 0, size);
 }
 
 void tn_instance_reset(TnInstance *instance) {

@@ -5,6 +5,8 @@
 #include "interpreter/growth.h"
 #include "interpreter/method.h"
 
+#define TN_NOT_RUNNING UINT32_MAX
+
 struct TnInstance {
     const TnMethod *method;
     const TnCode *code;
@@ -19,6 +21,9 @@ struct TnInstance {
     const TnKernel **prepared;
     TnIsa prepared_isa;
     TnGrowth growth;
+    uint32_t next_step; /* of the run in progress, or TN_NOT_RUNNING */
+    uint64_t repeated;  /* steps that its loops have repeated */
+    _Atomic bool cancelled;
 };
 
 static inline bool tn_is_in_arena(const TnInstance *instance, const TnTensor *tensor) {
@@ -41,6 +46,9 @@ bool tn_make_view(TnKernelContext *ctx, TnInstance *instance, const TnStep *step
 
 /* Fills in `scratch_size` and `prepared`. The instance must be reset afterwards. */
 bool tn_rehearse(TnKernelContext *ctx, TnInstance *instance);
+
+/* Runs up to `count` more steps of the run that has begun. */
+bool tn_run_steps(TnKernelContext *ctx, TnInstance *instance, uint64_t count);
 
 /* Checks the inputs of a run and copies them in. */
 bool tn_set_inputs(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count);

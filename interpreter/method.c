@@ -37,6 +37,12 @@ void tn_spec_describe(const TnTensorSpec *spec, TnTensor *tensor) {
     memcpy(tensor->strides, spec->layout + spec->rank, spec->rank * sizeof(int64_t));
 }
 
+bool tn_spec_is_contiguous(const TnTensorSpec *spec) {
+    TnTensor tensor;
+    tn_spec_describe(spec, &tensor);
+    return tn_is_contiguous(&tensor);
+}
+
 void tn_tighten(TnValue *value, const TnArgument *argument, const int64_t *lasting_integer) {
     TnTag tag = value->tag;
     bool is_whole = tag == TN_TAG_INT || tag == TN_TAG_BOOL;

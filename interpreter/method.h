@@ -134,6 +134,8 @@ TnTensorSpec *tn_spec_create(TnKernelContext *ctx, TnSlab *slab, const TnTensor 
 /* The reverse, without data. */
 void tn_spec_describe(const TnTensorSpec *spec, TnTensor *tensor);
 
+bool tn_spec_is_contiguous(const TnTensorSpec *spec);
+
 /* Gives `value` the tag that `argument` needs, where files are looser than calls. */
 void tn_tighten(TnValue *value, const TnArgument *argument, const int64_t *lasting_integer);
 

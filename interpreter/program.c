@@ -12,8 +12,7 @@ bool tn_excuse_failure(TnReader *reader) {
     memcpy(message, ctx->message, sizeof message);
     tn_context_clear(ctx);
     if (!reader->method->problem)
-        reader->method->problem =
-            tn_slab_copy(ctx, &reader->program->slab, message, strlen(message) + 1, 1);
+        reader->method->problem = tn_slab_string(ctx, &reader->program->slab, message);
     return reader->method->problem;
 }
 
@@ -53,14 +52,21 @@ static bool check_operators(TnKernelContext *ctx, const TnMethod *methods, size_
 
 static bool read_method(TnReader *reader, TnFlatTable plan, TnMethod *method) {
     TnProgram *program = reader->program;
-    *method = (TnMethod){.program = program,
-                         .name = tn_flat_string(plan, PLAN_NAME),
-                         .unoptimised = "the passes are off",
-                         .code.slab.budget = &program->budget};
+    *method = (TnMethod){
+        .program = program,
+        .name = tn_slab_string(reader->ctx, &program->slab, tn_flat_string(plan, PLAN_NAME)),
+        .unoptimised = "the passes are off",
+        .code.slab.budget = &program->budget};
+    TN_TRY(method->name);
     reader->plan = plan;
     reader->method = method;
     reader->code = &method->code;
-    if (!tn_read_values(reader) || !tn_read_steps(reader) || !tn_settle_values(reader)) {
+    reader->temporary.budget = &program->budget;
+    bool is_read = tn_read_values(reader) && tn_read_steps(reader) && tn_find_views(reader) &&
+                   tn_copy_reordered_views(reader) && tn_place_tensors(reader) &&
+                   tn_settle_values(reader);
+    tn_slab_release(&reader->temporary, program->allocator);
+    if (!is_read) {
         /* What a damaged file seems to say is beside the point. */
         if (reader->model->buffer.damaged)
             tn_context_clear(reader->ctx);
@@ -91,7 +97,6 @@ static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
     TN_TRY(tn_container_intact(ctx, &model));
     program->methods = tn_slab_take(ctx, &program->slab, plans.count, sizeof(TnMethod));
     TN_TRY(program->methods);
-    reader.may_share = plans.count > 1;
     for (uint32_t i = 0; i < plans.count; i++)
         TN_TRY(read_method(&reader, tn_flat_table_at(plans, i),
                            &program->methods[program->method_count++]));

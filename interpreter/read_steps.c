@@ -10,7 +10,8 @@ static bool read_operators(TnReader *reader) {
     TnMethod *method = reader->method;
     TnSlab *slab = &reader->program->slab;
     TnFlatVector operators = tn_flat_vector(reader->plan, PLAN_OPERATORS, TN_FLAT_REFERENCE);
-    method->operators = tn_slab_take(reader->ctx, slab, operators.count, sizeof(TnOperatorUse));
+    method->operators =
+        tn_slab_take(reader->ctx, slab, (size_t)operators.count + 1, sizeof(TnOperatorUse));
     TN_TRY(method->operators);
     for (uint32_t i = 0; i < operators.count; i++) {
         TnFlatTable table = tn_flat_table_at(operators, i);
@@ -66,24 +67,57 @@ static bool write_number(TnReader *reader, uint32_t index) {
     return true;
 }
 
+/* Counts a call. Its step stays without a kernel if there is none for it. */
+static bool resolve(TnReader *reader, TnOperatorUse *use, TnSlotList args, TnStep *step) {
+    TnDtype dtype = key_dtype(reader->code, use->kernel, args);
+    use->file_calls++;
+    use->dtypes |= dtype == TN_NO_DTYPE ? 0 : TN_ONLY(dtype);
+    use->missing = use->dtypes & ~(use->kernel ? tn_kernel_dtypes(use->kernel) : 0);
+    *step = (TnStep){.kind = TN_STEP_NOTHING, .from = TN_NO_SLOT, .to = TN_NO_SLOT};
+    if (!use->kernel || use->missing)
+        return true;
+    step->kind = TN_STEP_CALL;
+    step->args = args.items;
+    return (step->kernel =
+                tn_registry_resolve(reader->ctx, reader->program->registry, use->name, dtype));
+}
+
+/* read_operators() has left room for one more. */
+bool tn_call_view_copy(TnReader *reader, TnStep *step, const uint32_t *args) {
+    static const char name[] = "aten::view_copy.out";
+    TnMethod *method = reader->method;
+    TnOperatorUse *use = method->operators, *end = use + method->operator_count;
+    while (use < end && strcmp(use->name, name) != 0)
+        use++;
+    if (use == end)
+        method->operators[method->operator_count++] =
+            (TnOperatorUse){name, tn_registry_find(reader->program->registry, name)};
+    return resolve(reader, use, (TnSlotList){(uint32_t *)args, 3}, step);
+}
+
 static bool read_view(TnReader *reader, TnStep *step) {
     step->kind = TN_STEP_VIEW;
     step->from = step->args[0];
     step->to = step->args[step->kernel->schema->arg_count - 1];
     TnTensorSpec *view = tn_slot_tensor(reader->code, step->to);
-    TN_CHECK_FILE(reader->ctx, view && tn_slot_tensor(reader->code, step->from),
-                  "a view needs two tensors");
+    const TnTensorSpec *base = tn_slot_tensor(reader->code, step->from);
+    TN_CHECK_FILE(reader->ctx, view && base, "a view needs two tensors");
+    reader->homes[step->to] = (TnHome){0};
     /* The exporter may store a constant's view as a constant, and still compute it. */
     view->storage = TN_STORAGE_VIEW;
     view->data = NULL;
-    return true;
+    if (tn_spec_is_contiguous(base))
+        return true;
+    /* It reshapes the elements in their logical order, which strides may be unable to do. */
+    view->storage = base->storage == TN_STORAGE_GROWING ? TN_STORAGE_GROWING : TN_STORAGE_ARENA;
+    view->size = view->dynamic && base->size > view->size ? base->size : view->size;
+    return tn_call_view_copy(reader, step, step->args);
 }
 
 static bool bind_call(TnReader *reader, TnStep *step) {
     const TnSchema *schema = step->kernel->schema;
     if (strcmp(schema->name, "executorch_prim::et_view.default") == 0)
         return read_view(reader, step);
-    step->kind = TN_STEP_CALL;
     for (size_t i = 0; i < schema->arg_count; i++)
         if (tn_is_written(&schema->args[i]))
             TN_TRY(check_writable(reader, &step->args[i]));
@@ -111,16 +145,7 @@ static bool read_call(TnReader *reader, TnFlatTable table, TnStep *step) {
     TN_TRY(tn_read_slots(reader, tn_flat_vector(table, CALL_ARGS, 4), false, &args));
     if (use->kernel)
         TN_TRY(check_arg_count(ctx, use->kernel->schema, args.count));
-
-    TnDtype dtype = key_dtype(reader->code, use->kernel, args);
-    use->file_calls++;
-    use->dtypes |= dtype == TN_NO_DTYPE ? 0 : TN_ONLY(dtype);
-    use->missing = use->dtypes & ~(use->kernel ? tn_kernel_dtypes(use->kernel) : 0);
-    if (!use->kernel || use->missing)
-        return true;
-    step->kernel = tn_registry_resolve(ctx, reader->program->registry, use->name, dtype);
-    step->args = args.items;
-    return step->kernel && bind_call(reader, step);
+    return resolve(reader, use, args, step) && (!step->kernel || bind_call(reader, step));
 }
 
 static bool read_slot(TnReader *reader, TnFlatTable table, int field, uint32_t *slot) {

@@ -4,6 +4,7 @@
 
 #include "interpreter/format.h"
 #include "interpreter/reader.h"
+#include "interpreter/tensor_tables.h"
 
 static bool refuse_dtype(TnKernelContext *ctx, unsigned type) {
     enum { FIRST_FLOAT8 = 23, UINT16 = 27, UINT64 = 29 };
@@ -41,17 +42,14 @@ static bool read_layout(TnKernelContext *ctx, TnFlatTable table, int dtype_field
     return true;
 }
 
-static bool read_placement(TnReader *reader, TnFlatTable allocation, TnTensorSpec *spec) {
-    uint64_t arena = tn_flat_number(allocation, ALLOCATION_ARENA, 4);
-    uint64_t offset = tn_flat_number(allocation, ALLOCATION_OFFSET_LOW, 4) |
-                      tn_flat_number(allocation, ALLOCATION_OFFSET_HIGH, 4) << 32;
-    TN_CHECK_FILE(reader->ctx, arena >= 1 && arena < reader->arena_sizes.count,
-                  "it is in arena %" PRIu64 ", which does not exist", arena);
-    uint64_t room = tn_flat_number_at(reader->arena_sizes, arena);
-    TN_CHECK_FILE(reader->ctx, offset <= room && spec->size <= room - offset,
-                  "it lies outside its arena");
-    TN_CHECK_FILE(reader->ctx, offset % tn_dtype_size(spec->dtype) == 0, "it is misaligned");
-    spec->offset = reader->arena_starts[arena] + (size_t)offset;
+static bool read_allocation(TnReader *reader, TnFlatTable allocation, TnHome *home) {
+    home->arena = (uint32_t)tn_flat_number(allocation, ALLOCATION_ARENA, 4);
+    home->offset = tn_flat_number(allocation, ALLOCATION_OFFSET_LOW, 4) |
+                   tn_flat_number(allocation, ALLOCATION_OFFSET_HIGH, 4) << 32;
+    TN_CHECK_FILE(reader->ctx,
+                  home->arena >= 1 &&
+                      home->arena < tn_flat_vector(reader->plan, PLAN_ARENA_SIZES, 8).count,
+                  "it is in arena %" PRIu32 ", which does not exist", home->arena);
     return true;
 }
 
@@ -59,8 +57,6 @@ static bool take_data(TnKernelContext *ctx, TnBytes bytes, uint64_t offset, TnTe
     TN_CHECK_FILE(ctx, offset <= bytes.size && spec->size <= bytes.size - offset,
                   "its data lies outside its segment");
     spec->data = (const char *)bytes.data + offset;
-    TN_CHECK_FILE(ctx, (uintptr_t)spec->data % tn_dtype_size(spec->dtype) == 0,
-                  "its data is misaligned: export and load at multiples of 16");
     return true;
 }
 
@@ -93,19 +89,38 @@ static bool read_initial_state(TnReader *reader, TnFlatTable extra, uint64_t ind
     return read_subsegment(reader, tn_flat_table_at(segments, segment), index, spec);
 }
 
-static bool read_entry(TnKernelContext *ctx, const TnContainer *file, TnFlatTable entry,
+static bool is_laid_out_as(const TnTensor *a, const TnTensor *b) {
+    return tn_has_sizes(a, tn_sizes(b)) && memcmp(a->strides, b->strides, sizeof a->strides) == 0;
+}
+
+/* A weight's views have its name too, and a .ptd file describes only the last of them all. */
+static bool read_last_named(TnReader *reader, const char *name, TnTensor *tensor) {
+    for (TnTensorTables at = tn_tensor_tables(reader->model->root); tn_previous_tensor(&at);)
+        if (strcmp(tn_flat_string(tn_flat_table(at.tensor, TENSOR_EXTRA), EXTRA_NAME), name) == 0)
+            return read_layout(reader->ctx, at.tensor, TENSOR_DTYPE, TENSOR_SIZES, TENSOR_DIM_ORDER,
+                               tensor);
+    return true;
+}
+
+static bool check_entry(TnReader *reader, const char *name, TnFlatTable layout, TnTensor wanted) {
+    TnKernelContext *ctx = reader->ctx;
+    TnTensor found = {0};
+    TN_TRY(read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
+    TN_TRY(is_laid_out_as(&found, &wanted) || read_last_named(reader, name, &wanted));
+    TN_CHECK_FILE(ctx, found.dtype == wanted.dtype && tn_has_sizes(&found, tn_sizes(&wanted)),
+                  "the program expects %s%s, and the .ptd file holds %s%s",
+                  tn_dtype_name(wanted.dtype), TN_SIZES_TEXT(&wanted), tn_dtype_name(found.dtype),
+                  TN_SIZES_TEXT(&found));
+    TN_CHECK_FILE(ctx, is_laid_out_as(&found, &wanted),
+                  "the .ptd file holds it in another dim order");
+    return true;
+}
+
+static bool read_entry(TnReader *reader, const TnContainer *file, TnFlatTable entry,
                        const TnTensor *wanted, TnTensorSpec *spec) {
+    TnKernelContext *ctx = reader->ctx;
     TnFlatTable layout = tn_flat_table(entry, ENTRY_LAYOUT);
-    if (layout.at) {
-        TnTensor found = {0};
-        TN_TRY(read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
-        TN_CHECK_FILE(ctx, found.dtype == wanted->dtype && tn_has_sizes(&found, tn_sizes(wanted)),
-                      "the program expects %s%s, and the .ptd file holds %s%s",
-                      tn_dtype_name(wanted->dtype), TN_SIZES_TEXT(wanted),
-                      tn_dtype_name(found.dtype), TN_SIZES_TEXT(&found));
-        TN_CHECK_FILE(ctx, memcmp(found.strides, wanted->strides, sizeof found.strides) == 0,
-                      "the .ptd file holds it in another dim order");
-    }
+    TN_TRY(!layout.at || check_entry(reader, tn_flat_string(entry, ENTRY_KEY), layout, *wanted));
     TnBytes segment;
     return tn_container_segment(ctx, file, tn_flat_number(entry, ENTRY_SEGMENT, 4), &segment) &&
            take_data(ctx, segment, 0, spec);
@@ -117,7 +132,7 @@ static bool read_external(TnReader *reader, const char *name, const TnTensor *wa
     for (TnContainer *file = reader->data; file < reader->data + reader->data_count; file++) {
         TnFlatTable entry = tn_container_find(file, name);
         if (entry.at)
-            return read_entry(ctx, file, entry, wanted, spec) ||
+            return read_entry(reader, file, entry, wanted, spec) ||
                    tn_fail_within(ctx, "weight '%s'", name);
     }
     tn_fail(ctx, TN_NOT_FOUND, "weight '%s' is kept in a separate .ptd file, %s", name,
@@ -125,7 +140,7 @@ static bool read_external(TnReader *reader, const char *name, const TnTensor *wa
     return tn_excuse_failure(reader);
 }
 
-bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result) {
+bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result, TnHome *home) {
     TnKernelContext *ctx = reader->ctx;
     TnFlatTable extra = tn_flat_table(table, TENSOR_EXTRA);
     if (tn_flat_number(table, TENSOR_STORAGE_OFFSET, 4) ||
@@ -143,7 +158,6 @@ bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result) 
     bool is_external = tn_flat_number(extra, EXTRA_IS_EXTERNAL, 1);
     const char *name = tn_flat_string(extra, EXTRA_NAME);
     bool has_data = is_external || buffer;
-    spec->offset = TN_UNPLANNED;
     /* Of the tensors in the file itself, only mutable buffers are given names. */
     bool is_buffer = !is_external && *name;
     if (has_data && !allocation.at && !is_buffer)
@@ -151,7 +165,9 @@ bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result) 
     else if (dynamism == TN_DYNAMIC_UNBOUND && !has_data)
         spec->storage = TN_STORAGE_GROWING;
     else if (allocation.at)
-        TN_TRY(read_placement(reader, allocation, spec));
+        TN_TRY(read_allocation(reader, allocation, home));
+    else if (is_buffer)
+        home->name = name;
     spec->dynamic = dynamism != TN_STATIC && spec->storage != TN_STORAGE_CONSTANT;
 
     if (!has_data || spec->size == 0)

@@ -1,35 +1,9 @@
-/* Reads a method's arenas, values, inputs and outputs. */
+/* Reads a method's values, inputs and outputs. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "interpreter/format.h"
 #include "interpreter/reader.h"
-#include "runtime/arithmetic.h"
-
-bool tn_extend_arena(TnReader *reader, uint64_t size, size_t *offset) {
-    TnBudget budget = {reader->program->options.memory_limit, 0};
-    TN_TRY(tn_budget_allows(reader->ctx, &budget, size));
-    *offset = reader->code->arena_size;
-    reader->code->arena_size += tn_saturating_align((size_t)size, TN_ALIGNMENT);
-    return tn_budget_allows(reader->ctx, &budget, reader->code->arena_size);
-}
-
-/*
- * The file's arenas are laid end to end, last first. Number 0 is a placeholder. When the exporter
- * shares mutable buffers between methods it adds one more for them, and marks that in no other way.
- */
-static bool read_arenas(TnReader *reader) {
-    enum { SHARED_ARENA = 2 };
-    TnFlatVector sizes = reader->arena_sizes = tn_flat_vector(reader->plan, PLAN_ARENA_SIZES, 8);
-    reader->arena_starts =
-        tn_slab_take(reader->ctx, &reader->code->slab, sizes.count, sizeof(size_t));
-    TN_TRY(reader->arena_starts);
-    for (uint32_t i = sizes.count; i-- > 1;)
-        TN_TRY(tn_extend_arena(reader, tn_flat_number_at(sizes, i), &reader->arena_starts[i]));
-    if (reader->may_share && sizes.count == SHARED_ARENA + 1)
-        reader->code->shared_size = reader->arena_starts[SHARED_ARENA - 1];
-    return true;
-}
 
 bool tn_read_slots(TnReader *reader, TnFlatVector vector, bool optional, TnSlotList *slots) {
     slots->items = tn_slab_take(reader->ctx, &reader->code->slab, vector.count, sizeof(uint32_t));
@@ -81,7 +55,7 @@ static bool read_list(TnReader *reader, uint64_t type, TnFlatTable table, TnSlot
     return true;
 }
 
-static bool read_value(TnReader *reader, TnFlatTable holder, TnSlot *slot) {
+static bool read_value(TnReader *reader, TnFlatTable holder, TnSlot *slot, TnHome *home) {
     uint64_t type = tn_flat_number(holder, UNION_TYPE, 1);
     TnFlatTable table = tn_flat_table(holder, UNION_TABLE);
     TnValue *value = &slot->value;
@@ -95,10 +69,13 @@ static bool read_value(TnReader *reader, TnFlatTable holder, TnSlot *slot) {
     case VALUE_DOUBLE:
         *value = tn_box_float(real_from_bits(tn_flat_number(table, VALUE_CONTENT, 8)));
         return true;
-    case VALUE_STRING: *value = tn_box_string(tn_flat_string(table, VALUE_CONTENT)); return true;
+    case VALUE_STRING:
+        *value = tn_box_string(tn_slab_string(reader->ctx, &reader->program->slab,
+                                              tn_flat_string(table, VALUE_CONTENT)));
+        return tn_ok(reader->ctx);
     case VALUE_TENSOR:
         value->tag = TN_TAG_TENSOR;
-        return tn_read_tensor(reader, table, &slot->tensor);
+        return tn_read_tensor(reader, table, &slot->tensor, home);
     case VALUE_DOUBLE_LIST:
         return read_floats(reader, tn_flat_vector(table, VALUE_CONTENT, 8), value);
     case VALUE_BOOL_LIST: return read_bools(reader, tn_flat_vector(table, VALUE_CONTENT, 1), value);
@@ -113,8 +90,6 @@ static bool read_value(TnReader *reader, TnFlatTable holder, TnSlot *slot) {
 
 static bool check_items(TnKernelContext *ctx, const TnCode *code, const TnSlot *list) {
     bool has_ints = list->value.tag == TN_TAG_INT_LIST;
-    if (!has_ints && list->value.tag != TN_TAG_TENSOR_LIST)
-        return true;
     size_t count = has_ints ? list->value.ints.count : list->value.tensors.count;
     for (size_t i = 0; i < count; i++) {
         uint32_t item = list->items[i];
@@ -129,13 +104,13 @@ static bool check_items(TnKernelContext *ctx, const TnCode *code, const TnSlot *
 bool tn_read_values(TnReader *reader) {
     TnKernelContext *ctx = reader->ctx;
     TnCode *code = reader->code;
-    TN_TRY(read_arenas(reader));
     TnFlatVector values = tn_flat_vector(reader->plan, PLAN_VALUES, TN_FLAT_REFERENCE);
     code->slots = tn_slab_take(ctx, &code->slab, values.count, sizeof(TnSlot));
-    TN_TRY(code->slots);
+    reader->homes = tn_slab_take(ctx, &reader->temporary, values.count, sizeof(TnHome));
+    TN_TRY(tn_ok(ctx));
     code->slot_count = values.count;
     for (uint32_t i = 0; i < values.count; i++)
-        if (!read_value(reader, tn_flat_table_at(values, i), &code->slots[i]))
+        if (!read_value(reader, tn_flat_table_at(values, i), &code->slots[i], &reader->homes[i]))
             return ctx->status != TN_NOT_FOUND && tn_fail_within(ctx, "value %" PRIu32, i);
     return tn_read_slots(reader, tn_flat_vector(reader->plan, PLAN_INPUTS, 4), false,
                          &code->inputs) &&
@@ -162,7 +137,7 @@ static bool settle_inputs(TnReader *reader) {
         mark_used(code, used, &step->from, 1);
     }
     for (const TnSlot *slot = code->slots; slot < code->slots + code->slot_count; slot++)
-        if (slot->value.tag == TN_TAG_INT_LIST)
+        if (slot->value.tag == TN_TAG_INT_LIST && slot->items)
             mark_used(code, used, slot->items, slot->value.ints.count);
     mark_used(code, used, code->outputs.items, code->outputs.count);
 
@@ -204,15 +179,12 @@ bool tn_settle_values(TnReader *reader) {
     for (uint32_t i = 0; i < code->outputs.count; i++)
         TN_CHECK_FILE(reader->ctx, code->slots[code->outputs.items[i]].value.tag <= TN_TAG_TENSOR,
                       "output %" PRIu32 " is a list", i);
-    for (uint32_t i = 0; i < code->slot_count; i++) {
-        TnTensorSpec *spec = tn_slot_tensor(code, i);
-        if (spec && spec->storage == TN_STORAGE_ARENA && spec->offset == TN_UNPLANNED)
-            TN_TRY(tn_extend_arena(reader, spec->size, &spec->offset));
-        TN_TRY(check_items(reader->ctx, code, &code->slots[i]));
-        if (code->slots[i].value.tag == TN_TAG_INT_LIST)
-            TN_TRY(settle_ints(reader, &code->slots[i]));
+    for (TnSlot *slot = code->slots; slot < code->slots + code->slot_count; slot++) {
+        bool has_ints = slot->value.tag == TN_TAG_INT_LIST;
+        if ((has_ints && slot->items) || slot->value.tag == TN_TAG_TENSOR_LIST)
+            TN_TRY(check_items(reader->ctx, code, slot) &&
+                   (!has_ints || settle_ints(reader, slot)));
     }
-    code->state_size = code->arena_size;
     tn_code_finish(code);
     return true;
 }

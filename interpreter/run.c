@@ -1,5 +1,6 @@
 /* The loop that runs a method's steps. */
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "interpreter/instance.h"
 #include "tenon/view.h"
@@ -112,38 +113,30 @@ static bool test_condition(TnKernelContext *ctx, const TnValue *condition, bool 
 }
 
 /* Jumping back counts against the limit by the steps that will be repeated. */
-static bool jump(TnKernelContext *ctx, const TnInstance *instance, const TnStep *step,
-                 uint32_t *next, uint64_t *repeated) {
+static bool jump(TnKernelContext *ctx, TnInstance *instance, const TnStep *step) {
     bool holds;
     TN_TRY(test_condition(ctx, &instance->values[step->from], &holds));
     if (holds)
         return true;
-    *repeated += step->to < *next ? *next - step->to : 0;
-    *next = step->to;
+    instance->repeated += step->to < instance->next_step ? instance->next_step - step->to : 0;
+    instance->next_step = step->to;
     uint64_t limit = instance->method->program->options.step_limit;
-    return *repeated <= limit || tn_fail(ctx, TN_LIMIT_EXCEEDED,
-                                         "loops have repeated over %" PRIu64 " instructions, "
-                                         "which is the step limit",
-                                         limit);
+    return instance->repeated <= limit ||
+           tn_fail(ctx, TN_LIMIT_EXCEEDED,
+                   "loops have repeated over %" PRIu64 " instructions, "
+                   "which is the step limit",
+                   limit);
 }
 
-static bool run_steps(TnKernelContext *ctx, TnInstance *instance) {
-    const TnCode *code = instance->code;
-    uint64_t repeated = 0;
-    for (uint32_t next = 0; next < code->step_count;) {
-        uint32_t index = next++;
-        const TnStep *step = &code->steps[index];
-        bool done = true;
-        if (step->kernel)
-            done = call(ctx, instance, index);
-        else if (step->kind == TN_STEP_MOVE)
-            done = move(ctx, instance, step);
-        else if (step->kind == TN_STEP_JUMP_FALSE)
-            done = jump(ctx, instance, step, &next, &repeated);
-        if (TN_UNLIKELY(!done))
-            return tn_fail_within(ctx, "step %" PRIu32, index);
-    }
-    return true;
+static bool run_step(TnKernelContext *ctx, TnInstance *instance, uint32_t index) {
+    const TnStep *step = &instance->code->steps[index];
+    if (TN_UNLIKELY(atomic_load_explicit(&instance->cancelled, memory_order_relaxed)))
+        return tn_fail(ctx, TN_CANCELLED, "the run was cancelled");
+    if (step->kernel)
+        return call(ctx, instance, index);
+    if (step->kind == TN_STEP_MOVE)
+        return move(ctx, instance, step);
+    return step->kind != TN_STEP_JUMP_FALSE || jump(ctx, instance, step);
 }
 
 /* Loops expect their counters to start afresh, even if the last run failed half way. */
@@ -163,8 +156,22 @@ static bool blame_limit(TnKernelContext *ctx, TnGrowth *growth) {
                           growth->budget.limit);
 }
 
-bool tn_run(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count) {
+bool tn_run_steps(TnKernelContext *ctx, TnInstance *instance, uint64_t count) {
+    for (; count > 0 && instance->next_step < instance->code->step_count; count--) {
+        uint32_t index = instance->next_step++;
+        if (TN_UNLIKELY(!run_step(ctx, instance, index))) {
+            instance->next_step = TN_NOT_RUNNING;
+            tn_fail_within(ctx, "step %" PRIu32, index);
+            return blame_limit(ctx, &instance->growth);
+        }
+    }
+    return true;
+}
+
+bool tn_run_begin(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count) {
     TN_TRY(tn_ok(ctx));
+    atomic_store_explicit(&instance->cancelled, false, memory_order_relaxed);
+    instance->next_step = TN_NOT_RUNNING;
     if (ctx->scratch.size < instance->scratch_size)
         TN_TRY(tn_context_reserve_scratch(ctx, instance->scratch_size));
     if (instance->code->has_jumps)
@@ -174,5 +181,15 @@ bool tn_run(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, s
         tn_instance_forget_views(instance);
         tn_growth_collect(&instance->growth, false);
     }
-    return run_steps(ctx, instance) || blame_limit(ctx, &instance->growth);
+    instance->next_step = 0;
+    instance->repeated = 0;
+    return true;
+}
+
+bool tn_run(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count) {
+    return tn_run_begin(ctx, instance, inputs, count) && tn_run_steps(ctx, instance, UINT64_MAX);
+}
+
+void tn_instance_cancel(TnInstance *instance) {
+    atomic_store_explicit(&instance->cancelled, true, memory_order_relaxed);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/arithmetic.h"
+#include "runtime/memory.h"
 
 typedef struct TnSlabBlock {
     struct TnSlabBlock *next;
@@ -22,10 +23,11 @@ bool tn_budget_allows(TnKernelContext *ctx, const TnBudget *budget, uint64_t siz
                    size, budget->limit);
 }
 
-static void *add_block(TnKernelContext *ctx, TnSlab *slab, size_t size) {
+void *tn_slab_take_uninitialised(TnKernelContext *ctx, TnSlab *slab, size_t size) {
     if (!tn_budget_allows(ctx, slab->budget, size))
         return NULL;
-    TnSlabBlock *block = tn_allocate(ctx, 1, sizeof *block + size);
+    TnSlabBlock *block =
+        tn_allocate_from(ctx, ctx->allocator, sizeof *block + size, _Alignof(max_align_t));
     if (!block)
         return NULL;
     block->next = slab->blocks;
@@ -33,6 +35,11 @@ static void *add_block(TnKernelContext *ctx, TnSlab *slab, size_t size) {
     slab->size += size;
     slab->budget->spent += size;
     return block->objects;
+}
+
+static void *add_block(TnKernelContext *ctx, TnSlab *slab, size_t size) {
+    void *objects = tn_slab_take_uninitialised(ctx, slab, size);
+    return objects ? memset(objects, 0, size) : NULL;
 }
 
 void *tn_slab_take(TnKernelContext *ctx, TnSlab *slab, size_t count, size_t size) {
@@ -59,6 +66,10 @@ void *tn_slab_copy(TnKernelContext *ctx, TnSlab *slab, const void *items, size_t
     if (copy && count)
         memcpy(copy, items, count * size);
     return copy;
+}
+
+const char *tn_slab_string(TnKernelContext *ctx, TnSlab *slab, const char *string) {
+    return tn_slab_copy(ctx, slab, string, strlen(string) + 1, 1);
 }
 
 void tn_slab_release(TnSlab *slab, const TnAllocator *allocator) {

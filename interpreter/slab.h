@@ -25,9 +25,15 @@ bool tn_budget_allows(TnKernelContext *ctx, const TnBudget *budget, uint64_t siz
 /* `count` zeroed objects, or NULL on failure. A count of 0 is no failure. */
 void *tn_slab_take(TnKernelContext *ctx, TnSlab *slab, size_t count, size_t size);
 
-/* The same, holding a copy of `items`. */
+/* A block of its own, whose pages stay untouched until they are needed. */
+void *tn_slab_take_uninitialised(TnKernelContext *ctx, TnSlab *slab, size_t size);
+
+/* tn_slab_take(), holding a copy of `items`. */
 void *tn_slab_copy(TnKernelContext *ctx, TnSlab *slab, const void *items, size_t count,
                    size_t size);
+
+/* The same for a string. */
+const char *tn_slab_string(TnKernelContext *ctx, TnSlab *slab, const char *string);
 
 void tn_slab_release(TnSlab *slab, const TnAllocator *allocator);
 

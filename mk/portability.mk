@@ -13,7 +13,7 @@ CROSS_LIBDIR := $(CROSS_ROOT)/usr/lib/$(CROSS)-linux-gnu
 
 $(CROSS_ROOT):
 	scripts/unpack-packages $(CROSS_DEBIAN) $@ check libsubunit-dev libsubunit0 libyaml-dev \
-		libyaml-0-2 libsleef-dev libsleef3 libpthreadpool-dev libpthreadpool0
+		libyaml-0-2 libsleef-dev libsleef3
 
 check-cross: | $(CROSS_ROOT) ## cross-build for aarch64 (on Arm, x86-64) and test under qemu-user
 	@$(MAKE) BUILD=$(BUILD)/$(CROSS) CC=$(CROSS)-linux-gnu-gcc AR=$(CROSS)-linux-gnu-ar WERROR=1 \

@@ -8,9 +8,8 @@ TRIPLE := $(subst -, ,$(shell $(CC) -dumpmachine))
 MACHINE := $(firstword $(TRIPLE))
 BARE_METAL := $(filter none elf eabi,$(TRIPLE))
 
-# Optional libraries are used when their header is found. PTHREADPOOL=0 or SLEEF=0 leaves one out.
+# Optional libraries are used when their header is found. SLEEF=0 leaves that out.
 has_header = $(shell $(CC) $(CPPFLAGS) -include $(1) -M -xc /dev/null >/dev/null 2>&1 && echo 1 || echo 0)
-PTHREADPOOL := $(call has_header,pthreadpool.h)
 
 # ISAS=baseline builds no vector loops beyond the architecture's minimum.
 ISAS_x86_64 := avx2 avx512
@@ -36,7 +35,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wno-psa
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 PIC ?= $(if $(BARE_METAL),,-fPIC)
 TN_CPPFLAGS := -Iinclude -I$(BUILD)/include -I. -D_DEFAULT_SOURCE \
-	-DTN_HAS_PTHREADPOOL=$(PTHREADPOOL) -DTN_HAS_SLEEF=$(SLEEF) \
+	-DTN_HAS_SLEEF=$(SLEEF) \
 	$(if $(filter-out baseline,$(ISAS)),,-DTN_BASELINE_ONLY) \
 	$(if $(TINY),-DTN_FLOAT32_ONLY)
 # Loops read one buffer as several types, and ask for fused multiply-adds by name.
@@ -47,7 +46,7 @@ TN_CFLAGS := -std=c11 $(WARNINGS) $(PIC) -fvisibility=hidden -fno-semantic-inter
 # Beside vector loops, the baseline's serve only very old CPUs, and are built for size.
 ISA_LEVEL_baseline := $(if $(word 2,$(ISAS)),-Os)
 loop_level = $(if $(filter -O2,$(CFLAGS)),$(or $(ISA_LEVEL_$(1)),-O3))
-TN_LDLIBS := $(if $(filter 1,$(PTHREADPOOL)),-lpthreadpool) $(if $(filter 1,$(SLEEF)),-lsleef) -lm
+TN_LDLIBS := $(if $(filter 1,$(SLEEF)),-lsleef) $(if $(BARE_METAL),,-pthread) -lm
 COMPILE = $(CC) $(TN_CPPFLAGS) $(CPPFLAGS) $(TN_CFLAGS) $(CFLAGS)
 # Pointers in constant tables cost 24 bytes each to relocate, unless the C library can unpack them.
 PACKED_RELOCATIONS := $(if $(filter x86_64,$(MACHINE)),$(shell grep -qs GLIBC_ABI_DT_RELR \

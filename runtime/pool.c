@@ -1,134 +1,153 @@
-/* The default thread pool: pthreadpool behind the parallel-for hook. */
+/*
+ * The default thread pool.
+ *
+ * The caller offers each worker its share of the tasks, does its own, and then takes back any that
+ * has not been started. So it never waits for a worker that is asleep, that has no core, or that a
+ * fork left behind. A share goes to the same worker each time, whose cache then holds its data.
+ */
+#include <stdatomic.h>
+
+#include "runtime/arithmetic.h"
+#include "runtime/cpu/control.h"
+#include "runtime/memory.h"
+#include "runtime/os/clock.h"
+#include "runtime/os/thread.h"
 #include "tenon/threads.h"
 
-#include "runtime/backoff.h"
+/* Waking a thread takes tens of microseconds, so a worker stays awake between a model's steps. */
+enum { AWAKE_NANOSECONDS = 500 * 1000, SPINS_BETWEEN_YIELDS = 512 };
 
-#if TN_HAS_PTHREADPOOL
-#include <pthread.h>
-#include <pthreadpool.h>
-#include <time.h>
-#include <unistd.h>
-#endif
+typedef enum WorkerState { IDLE, ASLEEP, OFFERED, WORKING, DISMISSED } WorkerState;
+
+/* Tasks `first`, `first + step` and so on, below `count`. */
+typedef struct Share {
+    void (*task)(void *argument, size_t index);
+    void *argument;
+    size_t first, step, count;
+} Share;
+
+/* The state and the share have a line of cache, which is all that passes between two cores. */
+typedef struct Worker {
+    _Alignas(TN_ALIGNMENT) _Atomic WorkerState state;
+    Share share;
+    TnThread thread;
+} Worker;
 
 typedef struct Pool {
     TnThreads threads;
     const TnAllocator *allocator;
-    long process; /* the one in which the workers exist */
-    TnBackoff backoff;
+    atomic_flag in_use;
+    Worker workers[];
 } Pool;
 
-static void run_in_turn(const TnThreads *threads, void (*task)(void *, size_t), void *argument,
-                        size_t count) {
-    (void)threads;
-    for (size_t index = 0; index < count; index++)
-        task(argument, index);
+static void run_share(const Share *share) {
+    for (size_t index = share->first; index < share->count; index += share->step)
+        share->task(share->argument, index);
 }
 
-#if TN_HAS_PTHREADPOOL
-/* `nanoseconds` also restates the order that pthreadpool keeps, for ThreadSanitizer to see. */
-typedef struct TimedTasks {
-    void (*task)(void *, size_t);
-    void *argument;
-    _Atomic int64_t nanoseconds;
-} TimedTasks;
-
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+static bool change_state(Worker *worker, WorkerState from, WorkerState to) {
+    return atomic_compare_exchange_strong(&worker->state, &from, to);
 }
 
-static void run_timed(void *argument, size_t index) {
-    TimedTasks *tasks = argument;
-    (void)atomic_load_explicit(&tasks->nanoseconds, memory_order_acquire);
-    int64_t start = now();
-    tasks->task(tasks->argument, index);
-    tasks->nanoseconds += now() - start;
-}
-
-/* A fork copies no workers. */
-static bool has_workers(const Pool *pool) {
-    return pool->process == getpid();
-}
-
-static void run_on_workers(const TnThreads *threads, void (*task)(void *, size_t), void *argument,
-                           size_t count) {
-    Pool *pool = (Pool *)threads;
-    int64_t start = now();
-    if (tn_backs_off(&pool->backoff, start) || !has_workers(pool)) {
-        run_in_turn(threads, task, argument, count);
-        return;
+/* Spins for some microseconds at most. Returns whether the worker has left `state`. */
+static bool leaves(const Worker *worker, WorkerState state) {
+    for (int spin = 0; spin < SPINS_BETWEEN_YIELDS; spin++) {
+        if (atomic_load_explicit(&worker->state, memory_order_acquire) != state)
+            return true;
+        tn_spin_hint();
     }
-    TimedTasks tasks = {task, argument};
-    atomic_store_explicit(&tasks.nanoseconds, 0, memory_order_release);
-    pthreadpool_parallelize_1d(threads->state, run_timed, &tasks, count, 0);
-    tn_note_call(&pool->backoff, start, now(), tasks.nanoseconds);
+    tn_thread_yield();
+    return false;
 }
 
-static void *pass_gate(void *gate) {
-    pthread_mutex_lock(gate);
-    pthread_mutex_unlock(gate);
+static void await_offer(Worker *worker) {
+    if (leaves(worker, IDLE))
+        return;
+    const int64_t bedtime = tn_nanoseconds() + AWAKE_NANOSECONDS;
+    while (tn_nanoseconds() < bedtime)
+        if (leaves(worker, IDLE))
+            return;
+    if (change_state(worker, IDLE, ASLEEP))
+        tn_thread_sleep(&worker->thread);
+}
+
+static void *work(void *argument) {
+    Worker *worker = argument;
+    for (; worker->state != DISMISSED; await_offer(worker)) {
+        if (change_state(worker, OFFERED, WORKING)) {
+            run_share(&worker->share);
+            atomic_store_explicit(&worker->state, IDLE, memory_order_release);
+        }
+    }
     return NULL;
 }
 
-/* pthreadpool_create() waits for ever for a thread that the system has refused. */
-static bool can_start_threads(int count) {
-    pthread_t threads[TN_MAX_THREADS];
-    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
-    int started = 0;
-    pthread_mutex_lock(&gate);
-    while (started < count && pthread_create(&threads[started], NULL, pass_gate, &gate) == 0)
-        started++;
-    pthread_mutex_unlock(&gate);
-    for (int i = 0; i < started; i++)
-        pthread_join(threads[i], NULL);
-    return started == count;
+static void tell(Worker *worker, WorkerState news) {
+    if (atomic_exchange(&worker->state, news) == ASLEEP)
+        tn_thread_wake(&worker->thread);
 }
 
-static bool start_workers(Pool *pool, int count) {
-    TN_TRY(can_start_threads(count - 1));
-    pool->threads = (TnThreads){run_on_workers, pthreadpool_create((size_t)count), count};
-    pool->process = getpid();
-    return pool->threads.state != NULL;
+static void run_tasks(const TnThreads *threads, void (*task)(void *, size_t), void *argument,
+                      size_t count) {
+    Pool *pool = threads->state;
+    if (count <= 1 || atomic_flag_test_and_set_explicit(&pool->in_use, memory_order_acquire)) {
+        run_share(&(Share){task, argument, 0, 1, count});
+        return;
+    }
+    const size_t shares = (size_t)tn_min((int64_t)count, threads->count);
+    Worker *const end = pool->workers + shares - 1;
+    for (Worker *worker = pool->workers; worker < end; worker++) {
+        worker->share =
+            (Share){task, argument, (size_t)(worker - pool->workers) + 1, shares, count};
+        tell(worker, OFFERED);
+    }
+    run_share(&(Share){task, argument, 0, shares, count});
+    for (Worker *worker = pool->workers; worker < end; worker++)
+        if (worker->state == OFFERED && change_state(worker, OFFERED, IDLE))
+            run_share(&worker->share);
+    for (Worker *worker = pool->workers; worker < end; worker++)
+        while (!leaves(worker, WORKING))
+            continue;
+    atomic_flag_clear_explicit(&pool->in_use, memory_order_release);
 }
 
-static void stop_workers(Pool *pool) {
-    if (has_workers(pool))
-        pthreadpool_destroy(pool->threads.state);
+static Pool *create_pool(TnKernelContext *ctx, int count) {
+    size_t size = sizeof(Pool) + (size_t)(count - 1) * sizeof(Worker);
+    Pool *pool = tn_allocate_from(ctx, ctx->allocator, size, _Alignof(Pool));
+    if (pool)
+        *pool = (Pool){{run_tasks, pool, 1}, ctx->allocator, ATOMIC_FLAG_INIT};
+    return pool;
 }
-#else
-static bool start_workers(Pool *pool, int count) {
-    (void)count;
-    pool->threads = (TnThreads){run_in_turn, NULL, 1};
-    return true;
-}
-
-static void stop_workers(Pool *pool) {
-    (void)pool;
-}
-#endif
 
 TnThreads *tn_threads_create(TnKernelContext *ctx, int count) {
     if (count < 0 || count > TN_MAX_THREADS)
         tn_fail(ctx, TN_INVALID_ARGUMENT, "expected a thread count from 0 to %d, found %d",
                 TN_MAX_THREADS, count);
-    Pool *pool = tn_allocate(ctx, 1, sizeof *pool);
+    count = count ? count : tn_default_thread_count();
+    Pool *pool = tn_ok(ctx) ? create_pool(ctx, count) : NULL;
     if (!pool)
         return NULL;
-    pool->allocator = ctx->allocator;
-    count = count ? count : tn_default_thread_count();
-    if (start_workers(pool, count))
-        return &pool->threads;
-    tn_release(pool->allocator, pool);
-    tn_fail(ctx, TN_OUT_OF_MEMORY,
-            "cannot start %d threads: out of memory, or past the limit on processes", count);
-    return NULL;
+    for (Worker *worker = pool->workers; pool->threads.count < count;
+         worker++, pool->threads.count++) {
+        atomic_init(&worker->state, IDLE);
+        if (!tn_thread_start(&worker->thread, work, worker)) {
+            tn_threads_destroy(&pool->threads);
+            tn_fail(ctx, TN_OUT_OF_MEMORY,
+                    "cannot start %d threads: out of memory, or past the limit on processes",
+                    count);
+            return NULL;
+        }
+    }
+    return &pool->threads;
 }
 
 void tn_threads_destroy(const TnThreads *threads) {
-    Pool *pool = (Pool *)threads;
-    if (pool) {
-        stop_workers(pool);
-        tn_release(pool->allocator, pool);
-    }
+    if (!threads)
+        return;
+    Pool *pool = threads->state;
+    for (int i = 0; i < threads->count - 1; i++)
+        tell(&pool->workers[i], DISMISSED);
+    for (int i = 0; i < threads->count - 1; i++)
+        tn_thread_join(&pool->workers[i].thread);
+    tn_release(pool->allocator, pool);
 }

@@ -9,7 +9,7 @@
 #define TN_VERSION "0.1.0"
 
 /* Rises whenever a public struct or function changes in a way that breaks compiled code. */
-#define TN_ABI_VERSION 1
+#define TN_ABI_VERSION 2
 
 #define TN_API __attribute__((visibility("default")))
 #define TN_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))

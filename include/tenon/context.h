@@ -21,7 +21,8 @@ typedef enum TnStatus {
     TN_INVALID_PROGRAM, /* a damaged file, or one of another kind */
     TN_UNSUPPORTED,
     TN_LIMIT_EXCEEDED,
-    TN_IO_ERROR
+    TN_IO_ERROR,
+    TN_CANCELLED
 } TnStatus;
 
 typedef enum TnIsa {

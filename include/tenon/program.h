@@ -23,8 +23,9 @@ typedef struct TnBytes {
 } TnBytes;
 
 typedef enum TnPrecision {
-    TN_PRECISION_EXACT,   /* every operator computes in the dtype that the file gives it */
-    TN_PRECISION_BFLOAT16 /* float32 products with constant weights may multiply in bfloat16 */
+    TN_PRECISION_EXACT,    /* sums may be reordered and constants folded into weights, no more */
+    TN_PRECISION_BFLOAT16, /* as the next, and products with constant weights may be in bfloat16 */
+    TN_PRECISION_WINOGRAD /* 3 x 3 convolutions may round each out at the scale of its neighbours */
 } TnPrecision;
 
 #define TN_DEFAULT_MEMORY_LIMIT ((uint64_t)16 << 30)
@@ -38,6 +39,8 @@ typedef struct TnLoadOptions {
     bool no_passes;    /* run the file's own instructions, in the file's own memory plan */
     bool inspect_only; /* load even if operators, delegates or external weights are missing;
                           tn_instance_create() then refuses the methods that need them */
+    bool stay_mapped;  /* tn_program_open() leaves large weights that it does not pack in their
+                          files,  which must then not change while the program lives */
 } TnLoadOptions;
 
 /*
@@ -56,7 +59,7 @@ TN_API TnProgram *tn_program_load_plain(TnKernelContext *ctx, const TnRegistry *
                                         TnBytes model, const TnBytes *data, size_t data_count,
                                         const TnLoadOptions *options);
 
-/* tn_program_load() from files, which stay mapped and must not change while the program lives. */
+/* tn_program_load() from files. Once it returns they may change, unless they are to stay mapped. */
 TN_API TnProgram *tn_program_open(TnKernelContext *ctx, const TnRegistry *registry,
                                   const char *path, const char *const *data_paths,
                                   size_t data_count, const TnLoadOptions *options);
@@ -94,7 +97,8 @@ TN_API TnInstance *tn_instance_create(TnKernelContext *ctx, const TnMethod *meth
 
 /*
  * The bytes of the mutable buffers that methods exported with `share_mutable_buffers` have in
- * common, such as the cache of a prefill and a decode method. It is 0 for any other method.
+ * common, such as the cache of a prefill and a decode method; or 0. A custom memory plan can look
+ * the same in the file, so only the caller knows whether to share them.
  */
 TN_API size_t tn_method_shared_size(const TnMethod *method);
 
@@ -121,6 +125,22 @@ TN_API size_t tn_instance_scratch_size(const TnInstance *instance);
  * hold part of the failed run's updates, which tn_instance_reset() discards.
  */
 TN_API bool tn_run(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs, size_t count);
+
+/*
+ * tn_run() in turns, for a host that has other things to attend to. The first takes the inputs. The
+ * second runs steps until `seconds` have passed, and sets `*finished` if none are left. A run that
+ * is left unfinished is like one that failed.
+ */
+TN_API bool tn_run_begin(TnKernelContext *ctx, TnInstance *instance, const TnValue *inputs,
+                         size_t count);
+TN_API bool tn_run_continue(TnKernelContext *ctx, TnInstance *instance, double seconds,
+                            bool *finished);
+
+/*
+ * Makes the run in progress, if there is one, fail with TN_CANCELLED before its next step. Any
+ * thread may call this, as may a signal handler.
+ */
+TN_API void tn_instance_cancel(TnInstance *instance);
 
 /* An output of the latest run. It is the instance's, and lasts until the next run or reset. */
 TN_API const TnValue *tn_instance_output(const TnInstance *instance, size_t index);

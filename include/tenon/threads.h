@@ -19,9 +19,8 @@ struct TnThreads {
 
 /*
  * Starts a pool of `count` threads, the caller's included; 0 means tn_default_thread_count().
- * Returns NULL on failure. Contexts on different threads may share a pool, and then take turns.
- * The calling thread runs everything itself in a forked child, and for up to 0.2 s after workers
- * that had no free core held it up. A library built without pthreadpool gives a pool of one.
+ * Returns NULL on failure. Idle workers sleep after half a millisecond. Contexts on different
+ * threads may share a pool: a call that finds it busy works alone, as do all in a forked child.
  */
 TN_API TnThreads *tn_threads_create(TnKernelContext *ctx, int count);
 
@@ -37,7 +36,8 @@ static inline int tn_thread_count(const TnKernelContext *ctx) {
 
 /*
  * Handles items [begin, end). `worker` is below tn_thread_count() and differs between calls that
- * run at once, so it can index per-thread scratch. A task must not use the context.
+ * run at once, so it can index per-thread scratch. A task has its caller's floating-point mode,
+ * and must not use the context.
  */
 typedef void TnRangeTask(void *argument, int64_t begin, int64_t end, int worker);
 

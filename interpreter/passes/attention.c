@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "interpreter/passes/patterns.h"
+#include "interpreter/passes/symbols.h"
 #include "tenon/broadcast.h"
 
 enum { MOST_MASKINGS = 4 };
@@ -26,9 +27,6 @@ typedef struct Attention {
     TnVar *scores; /* as the softmax sees them */
     bool zero_masked_rows;
 } Attention;
-
-/* Anything as low as this swallows any score that is added to it. */
-#define LOWEST_SCORE (-1e30)
 
 static TnVar *through_reshape(TnVar *var) {
     const TnNode *reshape = tn_made_by(var, OP_RESHAPE);
@@ -88,14 +86,12 @@ static bool match_product(TnVar *scores, Attention *attention) {
 static bool passes_scores_on(const TnNode *node, int index) {
     const TnVar *out = node->outs[0];
     TnVar *terms[2];
-    double fill;
     if (node->op == OP_RESHAPE)
         return index == 0 && !out->dynamic && !node->args[0]->dynamic;
     if (node->op == OP_ADD)
         return index < 2 && tn_match_pair(out, OP_ADD, terms) && tn_same_sizes(terms[index], out);
     return node->op == OP_WHERE && index > 0 && tn_can_stand_for(node->args[index], out) &&
-           tn_is_float32(node->args[3 - index]) &&
-           tn_constant_number(node->args[3 - index], &fill) && fill < LOWEST_SCORE;
+           tn_is_float32(node->args[3 - index]);
 }
 
 static bool next_candidate(Masking *masking) {
@@ -122,7 +118,7 @@ static bool match_scores(Attention *attention) {
     }
 }
 
-static TnVar *broadcast_out(TnGraph *graph, TnVar *const *vars, int count) {
+static TnVar *broadcast_out(TnGraph *graph, TnDtype dtype, TnVar *const *vars, int count) {
     TnShape shape = {0};
     bool dynamic = false;
     for (int i = 0; i < count; i++) {
@@ -132,39 +128,49 @@ static TnVar *broadcast_out(TnGraph *graph, TnVar *const *vars, int count) {
                            &shape);
         dynamic |= vars[i]->dynamic;
     }
-    return tn_shaped_var(graph, TN_FLOAT32, tn_shape_sizes(&shape), dynamic);
+    return tn_shaped_var(graph, dtype, tn_shape_sizes(&shape), dynamic);
 }
 
-static TnVar *emit_zero(TnGraph *graph) {
-    TnVar *zero = tn_shaped_var(graph, TN_FLOAT32, TN_NO_INTS, false);
-    if (!zero || !tn_hold_data(graph, zero))
+static TnVar *emit_number(TnGraph *graph, TnDtype dtype, int64_t number) {
+    TnVar *var = tn_shaped_var(graph, dtype, TN_NO_INTS, false);
+    if (!var || !tn_hold_data(graph, var))
         return NULL;
-    *(float *)tn_tensor_of(zero)->data = 0;
-    return zero;
+    tn_scalar_store(tn_int(number), dtype, tn_tensor_of(var)->data);
+    return var;
 }
 
 /* Does to `mask`, which is None at first, what a masking does to the scores. */
-static TnVar *extend_mask(TnGraph *graph, TnVar *mask, Masking masking) {
+static TnVar *extend_mask(TnGraph *graph, TnVar *mask, TnDtype dtype, Masking masking) {
     const TnNode *node = masking.node;
     TnVar *args[] = {node->args[0], node->args[1], node->args[2]};
-    if (tn_is_none(mask) && node->op != OP_WHERE)
-        return node->op == OP_ADD ? args[1 - masking.scores] : mask;
     if (node->op == OP_RESHAPE) {
+        if (tn_is_none(mask))
+            return mask;
+        TnIntList sizes = tn_sizes(tn_tensor_of(args[0]));
         TnVar *whole =
-            TN_EMIT(graph, OP_EXPAND, mask, tn_ints_var(graph, tn_sizes(tn_tensor_of(args[0]))),
-                    tn_bool_var(graph, false), tn_var_like(graph, args[0]));
+            TN_EMIT(graph, OP_EXPAND, mask, tn_ints_var(graph, sizes), tn_bool_var(graph, false),
+                    tn_shaped_var(graph, dtype, sizes, false));
         return tn_emit_reshape(graph, whole, tn_sizes(tn_tensor_of(node->outs[0])));
     }
-    args[masking.scores] = tn_is_none(mask) ? emit_zero(graph) : mask;
+    if (node->op == OP_ADD && dtype == TN_BOOL)
+        return mask;
+    if (node->op == OP_ADD && tn_is_none(mask))
+        return args[1 - masking.scores];
+    args[masking.scores] = tn_is_none(mask) ? emit_number(graph, dtype, 0) : mask;
+    if (dtype == TN_BOOL)
+        args[3 - masking.scores] = emit_number(graph, TN_BOOL, true);
     return TN_EMIT(graph, node->op, args[0], args[1], args[2],
-                   broadcast_out(graph, args, node->op == OP_ADD ? 2 : 3));
+                   broadcast_out(graph, dtype, args, node->op == OP_ADD ? 2 : 3));
 }
 
-/* What the maskings would make of scores of zero. */
-static TnVar *emit_mask(TnGraph *graph, const Attention *attention) {
+/*
+ * In float32, what the maskings would make of scores of zero. In bool, which scores they replace.
+ * Either is None if there is nothing to do.
+ */
+static TnVar *emit_mask(TnGraph *graph, const Attention *attention, TnDtype dtype) {
     TnVar *mask = tn_none_var(graph);
     for (int i = attention->masking_count - 1; mask && i >= 0; i--)
-        mask = extend_mask(graph, mask, attention->maskings[i]);
+        mask = extend_mask(graph, mask, dtype, attention->maskings[i]);
     return mask;
 }
 
@@ -192,7 +198,9 @@ static TnVar *as_heads(TnGraph *graph, TnVar *operand, const TnVar *scores) {
         return tn_emit_unsqueeze(graph, operand, 0);
     TnIntList sizes = TN_INTS(outer[0], outer[1], inner[1], inner[2]);
     TnVar *source = through_reshape(operand);
-    if (tn_has_sizes(tn_tensor_of(source), sizes) && tn_is_float32(source))
+    if (tn_is_float32(source) && tn_has_sizes(tn_tensor_of(source), sizes) &&
+        tn_sizes_are_equal(source, 1, scores, 1) && tn_sizes_are_equal(source, 2, operand, 1) &&
+        tn_sizes_are_equal(source, 3, operand, 2))
         return source;
     TnVar *items[] = {tn_named_size(graph, scores, 0), tn_named_size(graph, scores, 1),
                       tn_named_size(graph, operand, 1), tn_named_size(graph, operand, 2)};
@@ -213,7 +221,9 @@ static TnVar *repeated_groups(const TnVar *heads) {
         split[1] * split[2] == sizes[1] &&
         tn_has_sizes(tn_tensor_of(repeated),
                      TN_INTS(sizes[0], split[1], split[2], sizes[2], sizes[3])) &&
-        tn_has_sizes(tn_tensor_of(groups), TN_INTS(sizes[0], split[1], 1, sizes[2], sizes[3]));
+        tn_has_sizes(tn_tensor_of(groups), TN_INTS(sizes[0], split[1], 1, sizes[2], sizes[3])) &&
+        tn_sizes_are_equal(repeated, 0, heads, 0) && tn_sizes_are_equal(repeated, -2, heads, -2) &&
+        tn_sizes_are_equal(repeated, -1, heads, -1);
     return matches ? groups : NULL;
 }
 
@@ -229,8 +239,12 @@ static bool has_attention_shapes(const TnNode *node, const Attention *attention)
         TN_TRY(tn_is_float32(operands[i]) && tn_tensor_of(operands[i])->rank == 3 &&
                tn_tensor_of(operands[i])->sizes[0] == batch);
     TnIntList flat = TN_INTS(batch, queries, keys);
-    return tn_has_sizes(tn_tensor_of(attention->product->outs[0]), flat) &&
-           tn_has_sizes(tn_tensor_of(node->args[0]), flat);
+    const TnVar *flattened[] = {attention->product->outs[0], node->args[0]};
+    for (size_t i = 0; i < TN_COUNT(flattened); i++)
+        TN_TRY(tn_has_sizes(tn_tensor_of(flattened[i]), flat) &&
+               tn_sizes_are_equal(flattened[i], -2, attention->scores, -2) &&
+               tn_sizes_are_equal(flattened[i], -1, attention->scores, -1));
+    return true;
 }
 
 /* The result as the second bmm gave it. Its first two sizes are those of the weights. */
@@ -254,15 +268,19 @@ static TnVar *emit_attention(TnGraph *graph, const TnNode *node, const Attention
     TnVar *value = as_heads(graph, node->args[1], scores);
     if (!query || !key || !value)
         return NULL;
-    TnVar *mask = emit_mask(graph, attention);
+    TnVar *mask = emit_mask(graph, attention, TN_FLOAT32);
+    TnVar *hidden = emit_mask(graph, attention, TN_BOOL);
     const int64_t *sizes = tn_tensor_of(query)->sizes;
     TnVar *out =
         tn_shaped_var(graph, TN_FLOAT32,
                       TN_INTS(sizes[0], sizes[1], sizes[2], tn_tensor_of(node->outs[0])->sizes[2]),
                       node->outs[0]->dynamic);
-    return TN_EMIT(graph, OP_ATTENTION, query, key, value, mask,
-                   tn_float_var(graph, attention->scale),
-                   tn_bool_var(graph, attention->zero_masked_rows), out);
+    TnVar *scale = tn_float_var(graph, attention->scale);
+    TnVar *zeros = tn_bool_var(graph, attention->zero_masked_rows);
+    return hidden && tn_is_none(hidden)
+               ? TN_EMIT(graph, OP_ATTENTION, query, key, value, mask, scale, zeros, out)
+               : TN_EMIT(graph, OP_HIDING_ATTENTION, query, key, value, mask, scale, zeros, hidden,
+                         out);
 }
 
 static void fuse(TnGraph *graph, TnNode *node, void *state) {
@@ -280,7 +298,7 @@ static void absorb_scales(TnGraph *graph, TnNode *node, void *state) {
     (void)state;
     enum { QUERY, KEY, SCALE = 4 };
     double scale;
-    TnVar *scaled = node->op == OP_ATTENTION && tn_constant_number(node->args[SCALE], &scale)
+    TnVar *scaled = tn_is_attention(node) && tn_constant_number(node->args[SCALE], &scale)
                         ? tn_float_var(graph, scale)
                         : NULL;
     if (!scaled)
@@ -294,7 +312,7 @@ static void absorb_scales(TnGraph *graph, TnNode *node, void *state) {
 static void share_heads(TnGraph *graph, TnNode *node, void *state) {
     (void)state;
     enum { KEY = 1, VALUE };
-    if (node->op != OP_ATTENTION)
+    if (!tn_is_attention(node))
         return;
     TnVar *keys = repeated_groups(node->args[KEY]);
     TnVar *values = repeated_groups(node->args[VALUE]);

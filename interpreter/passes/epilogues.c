@@ -10,7 +10,7 @@
 
 #include "interpreter/passes/patterns.h"
 #include "interpreter/passes/products.h"
-#include "tenon/broadcast.h"
+#include "interpreter/passes/symbols.h"
 
 enum { MOST_VIEWS = 4 };
 
@@ -65,7 +65,8 @@ static int channel_dim(const Chain *chain) {
         int found = -1;
         if (chain->views[i]->op == OP_RESHAPE) {
             bool stays_last = dim == from->rank - 1 && to->rank > 0 &&
-                              to->sizes[to->rank - 1] == from->sizes[dim];
+                              to->sizes[to->rank - 1] == from->sizes[dim] &&
+                              tn_size_is_known(chain->views[i]->outs[0], to->rank - 1);
             found = stays_last ? to->rank - 1 : -1;
         } else if (tn_permutation(chain->views[i], dims)) {
             for (found = 0; dims[found] != dim;)

@@ -1,6 +1,8 @@
 /* Adds, changes and drops nodes, and keeps count of each variable's uses meanwhile. */
 #include "interpreter/passes/graph.h"
 
+#include "interpreter/passes/symbols.h"
+
 TnVar **tn_next_input(const TnNode *node, TnInputCursor *cursor) {
     const TnSchema *schema = node->kernel->schema;
     while (cursor->arg < (size_t)(schema->arg_count - schema->out_count)) {
@@ -180,6 +182,7 @@ TnVar *tn_emit(TnGraph *graph, TnOp op, TnVar *const *args, size_t count) {
         kernel && kernel->schema->arg_count == count ? tn_add_node(graph, kernel, args) : NULL;
     if (!node)
         return NULL;
+    tn_learn_sizes(node);
     const TnVar *key = args[kernel->schema->key];
     graph->needed[op] |= TN_ONLY(tn_tensor_of(key->items ? key->items[0] : key)->dtype);
     return args[count - 1];
@@ -195,6 +198,7 @@ void tn_set_arg(TnGraph *graph, TnNode *node, size_t index, TnVar *var) {
 void tn_replace(TnVar *var, TnVar *with) {
     if (!with)
         return;
+    tn_share_sizes(var, with);
     var->replacement = with;
     with->uses += var->uses;
     var->uses = 0;
@@ -224,6 +228,7 @@ static void bring_up_to_date(TnGraph *graph, TnNode *node) {
     }
     for (size_t i = 0; i < node->kernel->schema->arg_count; i++)
         settle_list(graph, node->args[i]);
+    tn_learn_sizes(node);
 }
 
 bool tn_rewrite(TnGraph *graph, TnRule *rule, void *state) {

@@ -35,12 +35,20 @@ typedef struct TnBuffer {
     bool is_state;
 } TnBuffer;
 
+/* A size or an int that may differ between runs. See symbols.h. */
+typedef struct TnSymbol {
+    struct TnSymbol *parent;
+    bool is_known;
+    int64_t value;
+} TnSymbol;
+
 struct TnVar {
     TnValue value;      /* a tensor is at its largest, and has data only if it is constant */
     TnVar **items;      /* of a tensor list, or of an int list that is not constant at first */
     TnNode *producer;   /* NULL for inputs, states and constants */
     TnVar *replacement; /* which later nodes will use instead */
     TnVar **updates;    /* the in-place argument of its producer that it is the new value of */
+    TnSymbol *symbols;  /* one for each dimension of a tensor; otherwise one */
     TnHeld *held;
     uint32_t uses;
     bool constant;

@@ -149,7 +149,7 @@ static void choose_strides(const TnNode *node, TnTensor *out) {
         return;
     if (node->op == OP_PACKED_CONVOLUTION || node->op == OP_CONVOLUTION) {
         set_channels_last(out);
-    } else if (node->op == OP_ATTENTION && out->rank == 4) {
+    } else if (tn_is_attention(node) && out->rank == 4) {
         /* The heads will be joined next. */
         tn_tensor_set_dim_order(out, (const uint8_t[]){0, 2, 1, 3});
     } else if (leader) {

@@ -72,6 +72,7 @@ enum TnOpTraits {
     X(PACKED_LINEAR, "tenon::linear.out", 0)                                                       \
     X(PACKED_CONVOLUTION, "tenon::convolution.out", 0)                                             \
     X(ATTENTION, "tenon::attention.out", 0)                                                        \
+    X(HIDING_ATTENTION, "tenon::attention.hidden_out", 0)                                          \
     X(CHAIN, "tenon::chain.out", TN_IS_POINTWISE)                                                  \
     X(RMS_NORM, "tenon::rms_norm.out", 0)                                                          \
     X(MAX_POOL, "tenon::max_pool2d.out", TN_KEEPS_LAYOUT)

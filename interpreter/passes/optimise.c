@@ -21,7 +21,6 @@ static bool (*const passes[])(TnGraph *graph) = {
     tn_merge_duplicates,
     tn_fold_constants,
 
-    tn_detach_constants,
     tn_pack_weights,
     tn_fuse_chains,
     tn_lay_out,
@@ -61,9 +60,6 @@ TnProgram *tn_optimise(TnKernelContext *ctx, TnProgram *program, TnReleasePages 
             return NULL;
         }
     }
-    /* The passes have read much that no run will. */
-    for (size_t i = 0; release_pages && i < program->mapping_count; i++)
-        release_pages(program, program->mappings[i]);
     return program;
 }
 

@@ -18,7 +18,6 @@ bool tn_fuse_rms_norm(TnGraph *graph);
 bool tn_fuse_attention(TnGraph *graph);
 bool tn_fuse_products(TnGraph *graph);
 bool tn_fuse_epilogues(TnGraph *graph);
-bool tn_detach_constants(TnGraph *graph);
 bool tn_pack_weights(TnGraph *graph);
 bool tn_fuse_chains(TnGraph *graph);
 

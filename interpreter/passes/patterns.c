@@ -1,6 +1,7 @@
 /* The small matchers and makers that several passes share. */
 #include "interpreter/passes/patterns.h"
 
+#include "interpreter/passes/symbols.h"
 #include "tenon/view.h"
 
 TnNode *tn_made_by(const TnVar *var, TnOp op) {
@@ -117,9 +118,9 @@ bool tn_permutation(const TnNode *permute, int64_t *dims) {
 
 TnVar *tn_named_size(TnGraph *graph, const TnVar *var, int dim) {
     int rank = tn_tensor_of(var)->rank;
-    const TnNode *linear = tn_made_by(var, OP_PACKED_LINEAR);
-    if (!var->dynamic || (linear && dim == rank - 1))
+    if (tn_size_is_known(var, dim))
         return tn_int_var(graph, tn_tensor_of(var)->sizes[dim]);
+    const TnNode *linear = tn_made_by(var, OP_PACKED_LINEAR);
     const TnNode *reshape = tn_made_by(linear ? linear->args[0] : var, OP_RESHAPE);
     if (!reshape || tn_item_count(reshape->args[1]) != (size_t)rank)
         return NULL;

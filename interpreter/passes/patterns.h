@@ -1,8 +1,9 @@
 /*
  * What rules recognise nodes with, and make common ones with. All accept NULL.
  *
- * Dynamic tensors are compared by their largest shapes. The exporter fixes which dimensions
- * broadcast, so what holds there holds at every size; and a kernel checks its shapes in any case.
+ * tn_same_sizes() and tn_can_stand_for() compare bounds. That settles the sizes only for the
+ * operands of an elementwise call, where equal bounds mean that neither broadcasts. Across a view,
+ * ask symbols.h.
  */
 #ifndef TENON_INTERPRETER_PASSES_PATTERNS_H
 #define TENON_INTERPRETER_PASSES_PATTERNS_H
@@ -54,6 +55,10 @@ TnVar *tn_emit_unsqueeze(TnGraph *graph, TnVar *var, int dim);
 
 /* A copy into `out`, with the strides that it has, that no pass will take away. */
 TnVar *tn_emit_copy(TnGraph *graph, TnVar *var, TnVar *out);
+
+static inline bool tn_is_attention(const TnNode *node) {
+    return node->op == OP_ATTENTION || node->op == OP_HIDING_ATTENTION;
+}
 
 static inline TnVar *tn_none_var(TnGraph *graph) {
     return tn_constant_var(graph, tn_box_none());

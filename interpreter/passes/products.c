@@ -107,9 +107,10 @@ static TnVar *emit_convolution(TnGraph *graph, const TnNode *node) {
         !(tn_is_none(args[BIAS]) || tn_is_float32(args[BIAS])) ||
         !tn_is_number(args[TRANSPOSED], false) || !args[GROUPS]->constant)
         return NULL;
-    bool is_dense = is_all_ones(args[STRIDE]) && is_all_ones(args[DILATION]);
+    bool allows_winograd = graph->program->options.precision != TN_PRECISION_EXACT &&
+                           is_all_ones(args[STRIDE]) && is_all_ones(args[DILATION]);
     TnVar *packed = emit_pack(graph, args[WEIGHT], args[GROUPS],
-                              (TnIntList){out->sizes + 2, is_dense ? (size_t)dims : 0});
+                              (TnIntList){out->sizes + 2, allows_winograd ? (size_t)dims : 0});
     TnVar *input = args[INPUT];
     TnVar *padding = absorb_padding(graph, &input, args[PADDING], dims);
     TnVar *none = tn_none_var(graph);

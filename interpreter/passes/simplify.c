@@ -46,8 +46,12 @@ static TnVar *simplify_permute(TnGraph *graph, const TnNode *node) {
 static bool slices_everything(const TnNode *node) {
     const TnVar *start = node->args[2];
     const TnVar *end = node->args[3];
+    const TnTensor *source = tn_tensor_of(node->args[0]);
+    int64_t dim = node->args[1]->value.integer;
+    TN_TRY(node->args[1]->constant && dim >= -source->rank && dim < source->rank);
+    int64_t bound = source->sizes[(dim + source->rank) % source->rank];
     return (tn_is_none(start) || tn_is_number(start, 0)) && end->constant &&
-           (tn_is_none(end) || end->value.integer >= 0) && tn_is_number(node->args[4], 1);
+           (tn_is_none(end) || end->value.integer >= bound) && tn_is_number(node->args[4], 1);
 }
 
 static bool pads_nothing(const TnNode *node) {

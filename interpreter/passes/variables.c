@@ -4,9 +4,11 @@
 #include "runtime/memory.h"
 
 static TnVar *new_var(TnGraph *graph, TnValue value) {
-    TnVar *var = tn_ok(graph->ctx) ? tn_slab_take(graph->ctx, &graph->slab, 1, sizeof *var) : NULL;
+    size_t count = value.tag == TN_TAG_TENSOR ? (size_t)value.tensor->rank : 1;
+    size_t size = sizeof(TnVar) + count * sizeof(TnSymbol);
+    TnVar *var = tn_ok(graph->ctx) ? tn_slab_take(graph->ctx, &graph->slab, 1, size) : NULL;
     if (var)
-        *var = (TnVar){.value = value, .slot = TN_NO_SLOT};
+        *var = (TnVar){.value = value, .symbols = (TnSymbol *)(var + 1), .slot = TN_NO_SLOT};
     return var;
 }
 

@@ -8,7 +8,7 @@
 #include "runtime/walk.h"
 #include "tenon/ops.h"
 
-TN_SINGLE_LOOPS(TnAttentionLoop, attention);
+TN_SINGLE_LOOPS(const TnAttentionLoops, attention);
 
 enum { BATCH, HEAD, TOKEN, FEATURE, RANK };
 
@@ -23,7 +23,9 @@ enum {
 enum { FEW_QUERIES = 4 };
 
 typedef struct Job {
-    TnTensor query, key, value, mask, out; /* the mask may have no data */
+    TnTensor query, key, value, out;
+    TnTensor mask, hidden; /* either may have no data */
+    const TnAttentionLoops *loops;
     float scale;
     bool zero_masked_rows, packs_keys, packs_values;
     TnPanels panels;
@@ -36,16 +38,18 @@ typedef struct Job {
 typedef struct Head {
     TnTile keys, values;
     float *packed_keys, *packed_values;
+    int64_t moderate_from; /* the keys and values from this one on are known to be moderate */
 } Head;
 
 static TnTile head_of(const TnTensor *tensor, int64_t batch, int64_t head, int64_t token) {
     const int64_t *strides = tensor->strides;
     int64_t offset = batch * strides[BATCH] + head * strides[HEAD] + token * strides[TOKEN];
-    return (TnTile){tensor->data ? (char *)((float *)tensor->data + offset) : NULL, TN_FLOAT32,
-                    strides[FEATURE], strides[TOKEN]};
+    char *data = tensor->data;
+    return (TnTile){data ? data + offset * (int64_t)tn_dtype_size(tensor->dtype) : NULL,
+                    tensor->dtype, strides[FEATURE], strides[TOKEN]};
 }
 
-/* Keys after the last that any of these queries may see need no work: in a cache, most of them. */
+/* One more than the last key that the mask leaves to any of these queries. */
 static int64_t count_visible_keys(TnTile mask, int64_t rows, int64_t keys) {
     if (!mask.data)
         return keys;
@@ -58,6 +62,32 @@ static int64_t count_visible_keys(TnTile mask, int64_t rows, int64_t keys) {
         visible = end;
     }
     return visible;
+}
+
+/* Whether the elements are finite, and so small that no product of two rows overflows. */
+static bool is_moderate(const Job *job, TnTile tile, int64_t rows, int64_t cols) {
+    const float *values = (const float *)tile.data;
+    if (tile.col_stride == 1)
+        return job->loops->sum_squares(values, tile.row_stride, rows, cols) < 0x1p100F;
+    return tile.row_stride == 1 &&
+           job->loops->sum_squares(values, tile.col_stride, cols, rows) < 0x1p100F;
+}
+
+/*
+ * Keys that are masked for a whole block, as most of a cache is, need no products. But adding
+ * -infinity does not hide a NaN or +infinity, and nor does a weight of zero, so those are looked
+ * for.
+ */
+static bool can_skip(const Job *job, Head *head, TnTile queries, int64_t rows, int64_t first) {
+    const int64_t depth = job->query.sizes[FEATURE], unchecked = head->moderate_from - first;
+    TN_TRY(fabsf(job->scale) < 0x1p27F && is_moderate(job, queries, rows, depth));
+    if (unchecked <= 0)
+        return true;
+    TN_TRY(
+        is_moderate(job, tn_transposed_tile(tn_tile_at(head->keys, 0, first)), unchecked, depth) &&
+        is_moderate(job, tn_tile_at(head->values, first, 0), unchecked, job->out.sizes[FEATURE]));
+    head->moderate_from = first;
+    return true;
 }
 
 /* `strip` has the queries, and the mask as its addend. */
@@ -101,21 +131,26 @@ static void weigh_values(const Job *job, const Head *head, TnTile weights, TnTil
     }
 }
 
-static void attend(const Job *job, const Head *head, float *scores, const int64_t at[3]) {
+static void attend(const Job *job, Head *head, float *scores, const int64_t at[3]) {
     const int64_t rows = tn_min(job->block_rows, job->out.sizes[TOKEN] - at[TOKEN]);
     const TnTile mask = head_of(&job->mask, at[BATCH], at[HEAD], at[TOKEN]);
-    const int64_t keys = count_visible_keys(mask, rows, job->keys);
+    const TnTile hidden = head_of(&job->hidden, at[BATCH], at[HEAD], at[TOKEN]);
+    const TnTile queries = head_of(&job->query, at[BATCH], at[HEAD], at[TOKEN]);
+    int64_t keys = count_visible_keys(mask, rows, job->keys);
+    if (keys < job->keys && (!queries.data || !can_skip(job, head, queries, rows, keys)))
+        keys = job->keys;
     const int64_t stride = tn_padded_cols(&job->panels, keys);
     TnStrip strip = {.rows = rows,
                      .depth = job->query.sizes[FEATURE],
-                     .a = head_of(&job->query, at[BATCH], at[HEAD], at[TOKEN]),
+                     .a = queries,
                      .out = scores,
                      .out_stride = stride,
                      .alpha = &job->scale,
-                     .addend = mask};
+                     .addend = hidden.data ? (TnTile){0} : mask};
     score_keys(job, head, strip, keys);
-    TN_PICK(attention_loops, job->panels.isa, TN_FLOAT32)
-    (scores, stride, rows, keys, job->zero_masked_rows);
+    if (hidden.data)
+        job->loops->hide(scores, stride, rows, keys, &hidden, &mask);
+    job->loops->weigh(scores, stride, rows, keys, job->zero_masked_rows);
     weigh_values(job, head, tn_dense_tile(scores, TN_FLOAT32, stride),
                  head_of(&job->out, at[BATCH], at[HEAD], at[TOKEN]), rows, keys);
 }
@@ -123,6 +158,7 @@ static void attend(const Job *job, const Head *head, float *scores, const int64_
 static void load_head(const Job *job, Head *head, int64_t batch, int64_t number) {
     head->keys = tn_transposed_tile(head_of(&job->key, batch, number, 0));
     head->values = head_of(&job->value, batch, number, 0);
+    head->moderate_from = job->keys;
     if (job->packs_keys && job->key.sizes[FEATURE] > 0)
         tn_pack_panels(&job->panels, head->packed_keys, head->keys, job->key.sizes[FEATURE],
                        job->keys);
@@ -175,23 +211,40 @@ static bool check_heads(TnKernelContext *ctx, const TnTensor *query, const TnTen
     return true;
 }
 
-bool tn_attention_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+static bool plan_mask(TnKernelContext *ctx, TnPlan *plan, const char *name, const TnTensor *mask,
+                      TnIntList scores) {
+    if (!mask)
+        return true;
+    TN_CHECK(ctx, tn_broadcastable_to(tn_sizes(mask), scores),
+             "expected '%s' to broadcast to %s, found %s", name, tn_ints_text(scores).chars,
+             TN_SIZES_TEXT(mask));
+    if (!has_contiguous_rows(mask))
+        tn_plan_scratch(plan, tn_numel(mask), tn_dtype_size(mask->dtype));
+    return true;
+}
+
+static bool plan_attention(TnKernelContext *ctx, const TnValue *args, const TnTensor *hidden,
+                           const TnTensor *out, TnPlan *plan) {
     const TnTensor *query = args[0].tensor, *key = args[1].tensor, *value = args[2].tensor;
-    const TnTensor *mask = tn_optional_tensor(&args[3]), *out = tn_optional_tensor(&args[6]);
     TN_TRY(check_heads(ctx, query, key, value));
     TnShape *shape = &tn_plan_out(plan, 0, TN_FLOAT32, tn_sizes(query))->shape;
     shape->sizes[FEATURE] = key->sizes[TOKEN];
-    TN_CHECK(ctx, !mask || tn_broadcastable_to(tn_sizes(mask), tn_shape_sizes(shape)),
-             "expected 'mask' to broadcast to %s, found %s",
-             tn_ints_text(tn_shape_sizes(shape)).chars, TN_SIZES_TEXT(mask));
+    TN_TRY(plan_mask(ctx, plan, "mask", tn_optional_tensor(&args[3]), tn_shape_sizes(shape)) &&
+           plan_mask(ctx, plan, "hidden", hidden, tn_shape_sizes(shape)));
     shape->sizes[FEATURE] = value->sizes[FEATURE];
-    if (mask && !has_contiguous_rows(mask))
-        tn_plan_scratch(plan, tn_numel(mask), sizeof(float));
     if (out && out->rank == RANK && out->strides[FEATURE] != 1)
         tn_plan_scratch(plan, tn_size_between(query, 0, FEATURE),
                         tn_saturating_bytes(value->sizes[FEATURE], sizeof(float)));
     tn_plan_scratch(plan, tn_thread_count(ctx), worker_size(query, value));
     return true;
+}
+
+bool tn_attention_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    return plan_attention(ctx, args, NULL, tn_optional_tensor(&args[6]), plan);
+}
+
+bool tn_hiding_attention_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    return plan_attention(ctx, args, args[6].tensor, tn_optional_tensor(&args[7]), plan);
 }
 
 static bool run(TnKernelContext *ctx, Job *job) {
@@ -213,21 +266,41 @@ static bool run(TnKernelContext *ctx, Job *job) {
     return true;
 }
 
-bool tn_attention_kernel(TnKernelContext *ctx, const TnTensor *query, const TnTensor *key,
-                         const TnTensor *value, const TnTensor *mask, double scale,
-                         bool zero_masked_rows, TnTensor *out) {
+static bool stretch_mask(TnKernelContext *ctx, const TnTensor *mask, TnIntList scores,
+                         TnTensor *stretched) {
+    if (!mask)
+        return true;
+    *stretched = *mask;
+    return (has_contiguous_rows(mask) || tn_stage(ctx, stretched, mask->dtype, NULL)) &&
+           tn_broadcast_view(ctx, stretched, scores, stretched);
+}
+
+bool tn_hiding_attention_kernel(TnKernelContext *ctx, const TnTensor *query, const TnTensor *key,
+                                const TnTensor *value, const TnTensor *mask, double scale,
+                                bool zero_masked_rows, const TnTensor *hidden, TnTensor *out) {
     const int64_t keys = key->sizes[TOKEN], *sizes = out->sizes;
     if (keys == 0 || tn_numel(out) == 0)
         return tn_tensor_fill(ctx, out, tn_int(0));
-    Job job = {*query, *key, *value, .out = *out, (float)scale, zero_masked_rows, .keys = keys};
-    if (mask) {
-        job.mask = *mask;
-        TN_TRY(has_contiguous_rows(mask) || tn_stage(ctx, &job.mask, TN_FLOAT32, NULL));
-        TN_TRY(tn_broadcast_view(
-            ctx, &job.mask, TN_INTS(sizes[BATCH], sizes[HEAD], sizes[TOKEN], keys), &job.mask));
-    }
+    Job job = {*query,
+               *key,
+               *value,
+               *out,
+               .loops = TN_PICK(attention_loops, ctx->isa, TN_FLOAT32),
+               (float)scale,
+               zero_masked_rows,
+               .keys = keys};
+    TnIntList scores = TN_INTS(sizes[BATCH], sizes[HEAD], sizes[TOKEN], keys);
+    TN_TRY(stretch_mask(ctx, mask, scores, &job.mask) &&
+           stretch_mask(ctx, hidden, scores, &job.hidden));
     TN_TRY(has_contiguous_rows(out) || tn_move_to_scratch(ctx, &job.out, TN_FLOAT32, NULL));
     TN_TRY(run(ctx, &job));
     tn_copy(ctx, out, &job.out);
     return true;
+}
+
+bool tn_attention_kernel(TnKernelContext *ctx, const TnTensor *query, const TnTensor *key,
+                         const TnTensor *value, const TnTensor *mask, double scale,
+                         bool zero_masked_rows, TnTensor *out) {
+    return tn_hiding_attention_kernel(ctx, query, key, value, mask, scale, zero_masked_rows, NULL,
+                                      out);
 }

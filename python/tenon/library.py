@@ -24,7 +24,7 @@ from ctypes import (
 from pathlib import Path
 from typing import Any
 
-ABI_VERSION = 1
+ABI_VERSION = 2
 MAX_RANK = 16
 MESSAGE_SIZE = 1024
 ISA_COUNT = 4
@@ -186,6 +186,7 @@ class TnLoadOptions(Structure):
         ("precision", c_int),
         ("no_passes", c_bool),
         ("inspect_only", c_bool),
+        ("stay_mapped", c_bool),
     )
 
 
@@ -231,7 +232,9 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tn_instance_destroy": (None, Pointer),
     "tn_instance_output": (POINTER(TnValue), Pointer, c_size_t),
     "tn_instance_reset": (None, Pointer),
-    "tn_run": (c_bool, Pointer, Pointer, Pointer, c_size_t),
+    "tn_instance_cancel": (None, Pointer),
+    "tn_run_begin": (c_bool, Pointer, Pointer, Pointer, c_size_t),
+    "tn_run_continue": (c_bool, Pointer, Pointer, c_double, Pointer),
 }
 
 

@@ -136,9 +136,6 @@ START_TEST(impossible_values_are_refused) {
     pte_int_list(TN_INTS(begin_with_tensor()));
     ASSERT_REFUSED(loads_as_written(), "holds a Tensor");
     pte_begin();
-    pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 2);
-    ASSERT_REFUSED(loads_as_written(), "misaligned");
-    pte_begin();
     pte_tensor(TN_FLOAT32, TN_INTS(-1), TN_STATIC, PTE_UNPLANNED);
     ASSERT_REFUSED(loads_as_written(), "negative");
     pte_begin();

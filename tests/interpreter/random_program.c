@@ -8,7 +8,10 @@
 
 enum { HOMES = 96, HOME_SIZE = 1 << 16, LARGEST = 1500, POOL = 6, STATES = 2, MOST_OUTPUTS = 64 };
 
-/* A float32 tensor of the program, at its largest. */
+/* Stands for the length in the shapes here: any size that it divides is a multiple of that. */
+enum { LONGEST = 7 };
+
+/* A float32 tensor of the program. */
 typedef struct Tensor {
     int64_t value;
     int64_t offset;
@@ -17,7 +20,7 @@ typedef struct Tensor {
 
 static struct {
     uint64_t random;
-    bool dynamic;
+    ProgramKind kind;
     int64_t length; /* the value that holds it */
     int64_t position;
     Tensor pool[POOL]; /* what later calls can use */
@@ -58,7 +61,17 @@ static int64_t numel(TnShape shape) {
 }
 
 static TnDynamism dynamism(TnShape shape) {
-    return program.dynamic && varies(numel(shape)) ? TN_DYNAMIC_BOUND : TN_STATIC;
+    return program.kind.dynamic && varies(numel(shape)) ? TN_DYNAMIC_BOUND : TN_STATIC;
+}
+
+static TnShape bounds_of(TnShape shape) {
+    for (int dim = 0; dim < shape.rank; dim++) {
+        int64_t factor = 1;
+        for (; varies(shape.sizes[dim]); shape.sizes[dim] /= LONGEST)
+            factor *= program.kind.longest;
+        shape.sizes[dim] *= factor;
+    }
+    return shape;
 }
 
 static Tensor allocate(TnDtype dtype, TnShape shape) {
@@ -67,8 +80,11 @@ static Tensor allocate(TnDtype dtype, TnShape shape) {
         home++;
     program.taken[home] = true;
     int64_t offset = home * HOME_SIZE + 16 * below(4);
-    return (Tensor){pte_tensor(dtype, tn_shape_sizes(&shape), dynamism(shape), offset), offset,
-                    shape};
+    TnShape bounds = bounds_of(shape);
+    pte_use_channels_last(below(2) && program.kind.channels_last);
+    int64_t value = pte_tensor(dtype, tn_shape_sizes(&bounds), dynamism(shape), offset);
+    pte_use_channels_last(false);
+    return (Tensor){value, offset, shape};
 }
 
 static void keep(Tensor tensor) {
@@ -76,11 +92,19 @@ static void keep(Tensor tensor) {
 }
 
 static int64_t constant(TnIntList sizes, double low, double high) {
-    return pte_constant(tn_test_random(fixture, TN_FLOAT32, sizes, low, high));
+    TnTensor *tensor = OUT(TN_FLOAT32, sizes);
+    for (int64_t i = 0; i < tn_numel(tensor); i++)
+        ((float *)tensor->data)[i] = program.kind.integral
+                                         ? (float)(below(3) - 1)
+                                         : (float)(low + (high - low) * (double)below(1000) / 1000);
+    pte_use_channels_last(below(2) && program.kind.channels_last);
+    int64_t value = pte_constant(tensor);
+    pte_use_channels_last(false);
+    return value;
 }
 
 static int64_t number(double value) {
-    return constant(TN_NO_INTS, value, value);
+    return pte_constant(TENSOR(TN_FLOAT32, TN_NO_INTS, value));
 }
 
 static Tensor call_as(TnDtype dtype, const char *name, TnShape shape, TnIntList args) {
@@ -98,9 +122,9 @@ static Tensor call_as(TnDtype dtype, const char *name, TnShape shape, TnIntList 
 static int64_t size_list(TnShape shape) {
     int64_t items[TN_MAX_RANK];
     for (int dim = 0; dim < shape.rank; dim++) {
-        int64_t factor = shape.sizes[dim];
+        int64_t factor = (program.kind.dynamic ? shape : bounds_of(shape)).sizes[dim];
         int powers = 0;
-        for (; program.dynamic && varies(factor); factor /= LONGEST)
+        for (; program.kind.dynamic && varies(factor); factor /= LONGEST)
             powers++;
         for (items[dim] = PTE_INT(factor); powers-- > 0;) {
             int64_t product = PTE_INT(0);
@@ -116,8 +140,9 @@ static Tensor reshape(Tensor x, TnIntList sizes) {
     if (below(5) == 0)
         return FLOATS("view_copy.out", view.shape, x.value, size_list(view.shape));
     bool is_static = dynamism(x.shape) == TN_STATIC;
-    view.value =
-        pte_tensor(TN_FLOAT32, sizes, dynamism(x.shape), is_static ? x.offset : PTE_UNPLANNED);
+    TnShape bounds = bounds_of(view.shape);
+    view.value = pte_tensor(TN_FLOAT32, tn_shape_sizes(&bounds), dynamism(x.shape),
+                            is_static ? x.offset : PTE_UNPLANNED);
     if (!is_static)
         PTE_CALL("executorch_prim::et_view.default", x.value, size_list(view.shape), view.value);
     return view;
@@ -173,7 +198,8 @@ static Tensor hardswish(Tensor x) {
 static Tensor elementwise(Tensor x) {
     int64_t last = *last_size(&x.shape);
     TnIntList row = TN_INTS(varies(last) ? 1 : last);
-    switch (below(15)) {
+    static const int exact[] = {0, 7, 8, 9, 10, 13};
+    switch (program.kind.integral ? exact[below(TN_COUNT(exact))] : below(15)) {
     case 0: return FLOATS("relu.out", x.shape, x.value);
     case 1: return FLOATS("hardtanh.out", x.shape, x.value, PTE_FLOAT(-0.5), PTE_INT(1));
     case 2: return FLOATS("tanh.out", x.shape, x.value);
@@ -198,6 +224,15 @@ static Tensor swap_dims(Tensor x) {
     dims[a] = b;
     dims[b] = a;
     return permute(x, (TnIntList){dims, (size_t)x.shape.rank});
+}
+
+/* If the two sizes have one bound, this looks like a reshape that changes nothing. */
+static Tensor swap_sizes(Tensor x) {
+    TnShape shape = x.shape;
+    int64_t a = below(shape.rank), b = below(2) ? shape.rank - 1 : below(shape.rank);
+    shape.sizes[a] = x.shape.sizes[b];
+    shape.sizes[b] = x.shape.sizes[a];
+    return reshape(x, tn_shape_sizes(&shape));
 }
 
 static Tensor rearrange(Tensor x) {
@@ -234,7 +269,7 @@ static Tensor rearrange(Tensor x) {
 
 static Tensor epilogue(Tensor x) {
     for (int64_t count = below(5); count-- > 0;)
-        x = below(6) ? elementwise(share(x)) : swap_dims(x);
+        x = below(3) ? elementwise(share(x)) : below(2) ? swap_dims(x) : swap_sizes(x);
     return x;
 }
 
@@ -287,7 +322,7 @@ static Tensor convolution(Tensor x) {
                below(2) ? PTE_NONE : constant(TN_INTS(shape.sizes[1]), -1, 1), PTE_INTS(1, 1),
                PTE_INTS(size / 2, side_padding), PTE_INTS(1, 1), PTE_BOOL(false), PTE_INTS(0, 0),
                PTE_INT(groups));
-    return epilogue(below(2) ? batch_norm(share(x)) : x);
+    return epilogue(below(2) && !program.kind.integral ? batch_norm(share(x)) : x);
 }
 
 static Tensor rms_norm(Tensor x) {
@@ -326,9 +361,14 @@ static Tensor mask_scores(Tensor scores) {
         return reshape(add(rows, constant(TN_INTS(keys), -2, 0)), sizes_of(&scores));
     }
     TnTensor *hidden = tn_test_full(fixture, TN_BOOL, TN_INTS(keys), 0);
-    *(bool *)hidden->data = keys > 1;
-    return FLOATS("where.self_out", scores.shape, pte_constant(hidden), number(-3e38),
-                  scores.value);
+    ((bool *)hidden->data)[below(2) ? 0 : keys - 1] = keys > 1;
+    int64_t fill = number((double[]){-3e38, -INFINITY, -2}[below(3)]);
+    if (below(4) == 0) {
+        TnShape row = {1, {keys}};
+        return add(scores,
+                   FLOATS("where.self_out", row, pte_constant(hidden), fill, number(0)).value);
+    }
+    return FLOATS("where.self_out", scores.shape, pte_constant(hidden), fill, scores.value);
 }
 
 static Tensor attention(Tensor x) {
@@ -342,7 +382,8 @@ static Tensor attention(Tensor x) {
         return rearrange(x);
     Tensor query = FLOATS("mul.Scalar_out", x.shape, x.value, PTE_FLOAT(0.25));
     Tensor key = FLOATS("tanh.out", x.shape, partner(x).value);
-    key = permute(key, rank == 3 ? TN_INTS(0, 2, 1) : TN_INTS(0, 1, 3, 2));
+    key = below(3) ? permute(key, rank == 3 ? TN_INTS(0, 2, 1) : TN_INTS(0, 1, 3, 2)) : key;
+    query = below(3) ? query : swap_sizes(query);
     TnShape flat = {3, {batch, length, length}};
     Tensor scores =
         FLOATS("bmm.out", flat, reshape(share(query), TN_INTS(batch, length, width)).value,
@@ -354,7 +395,7 @@ static Tensor attention(Tensor x) {
         scores = FLOATS("div.Scalar_out", heads, scores.value, PTE_INT(2));
     Tensor weights =
         reshape(share(guarded_softmax(mask_scores(mask_scores(scores)))), tn_shape_sizes(&flat));
-    Tensor value = reshape(partner(x), TN_INTS(batch, length, width));
+    Tensor value = reshape(below(3) ? partner(x) : swap_sizes(x), TN_INTS(batch, length, width));
     return reshape(FLOATS("bmm.out", value.shape, weights.value, value.value), sizes_of(&x));
 }
 
@@ -391,7 +432,8 @@ static void add_pattern(void) {
     memcpy(program.taken, program.kept, sizeof program.taken);
     for (int i = 0; i < POOL; i++)
         program.taken[program.pool[i].offset / HOME_SIZE] = true;
-    Tensor result = patterns[below(TN_COUNT(patterns))](program.pool[below(POOL)]);
+    const int64_t choices = (int64_t)TN_COUNT(patterns) - (program.kind.integral ? 3 : 0);
+    Tensor result = patterns[below(choices)](program.pool[below(POOL)]);
     if (numel(result.shape) <= LARGEST)
         program.pool[below(POOL)] = result;
     if (below(4) == 0) {
@@ -400,10 +442,10 @@ static void add_pattern(void) {
     }
 }
 
-TnBytes write_random_program(uint64_t seed, bool dynamic) {
+TnBytes write_random_program(ProgramKind kind) {
     memset(&program, 0, sizeof program);
-    program.random = seed * 0x9E3779B97F4A7C15U;
-    program.dynamic = dynamic;
+    program.random = kind.seed * 0x9E3779B97F4A7C15U;
+    program.kind = kind;
     pte_begin();
     Tensor inputs[] = {allocate(TN_FLOAT32, (TnShape){3, {2, LONGEST, 4}}),
                        allocate(TN_FLOAT32, (TnShape){4, {2, 3, 4, 5}}),
@@ -417,13 +459,15 @@ TnBytes write_random_program(uint64_t seed, bool dynamic) {
     for (int i = 0; i < POOL; i++)
         program.pool[i] = inputs[i % 2];
 
-    for (int64_t count = 3 + below(15); count-- > 0;)
+    for (int64_t count = 3 + below(kind.integral ? 4 : 15); count-- > 0;)
         add_pattern();
     for (int i = 0; i < POOL; i += 2)
         program.outputs[program.output_count++] = program.pool[i].value;
     for (int i = 0; i < STATES; i++)
         PTE_CALL("aten::copy_", program.states[i].value, program.updates[i].value, PTE_BOOL(false),
                  program.states[i].value);
-    return pte_end(TN_INTS(inputs[0].value, inputs[1].value, inputs[2].value),
-                   (TnIntList){program.outputs, program.output_count});
+    TnBytes bytes = pte_end(TN_INTS(inputs[0].value, inputs[1].value, inputs[2].value),
+                            (TnIntList){program.outputs, program.output_count});
+    bytes.data = memcpy(OUT(TN_UINT8, TN_INTS((int64_t)bytes.size))->data, bytes.data, bytes.size);
+    return bytes;
 }

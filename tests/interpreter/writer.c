@@ -17,6 +17,7 @@ static struct {
     _Alignas(16) uint8_t bytes[1 << 27];
     size_t used;
     int64_t arena_size;
+    bool channels_last;
     Objects values, operators, instructions, constants;
 } file;
 
@@ -96,6 +97,7 @@ static void add_instruction(int type, int64_t content) {
 void pte_begin(void) {
     file.used = 0;
     file.arena_size = 0;
+    file.channels_last = false;
     file.values.count = file.operators.count = file.instructions.count = file.constants.count = 0;
     append(&file.constants, TABLE({0}));
 }
@@ -124,11 +126,17 @@ int64_t pte_value(TnValue value) {
     }
 }
 
+void pte_use_channels_last(bool on) {
+    file.channels_last = on;
+}
+
 static int64_t add_tensor(TnDtype dtype, TnIntList sizes, TnDynamism dynamism, int64_t allocation,
                           int64_t buffer) {
     int64_t order[2 * TN_MAX_RANK];
     for (size_t dim = 0; dim < sizes.count; dim++)
         order[dim] = (int64_t)dim;
+    if (file.channels_last && sizes.count == 4)
+        memcpy(order, (int64_t[]){0, 2, 3, 1}, 4 * sizeof *order);
     return add_value(
         VALUE_TENSOR,
         TABLE([TENSOR_DTYPE] = {dtype}, [TENSOR_SIZES] = REFER(vector(sizes, 4, false)),
@@ -138,6 +146,12 @@ static int64_t add_tensor(TnDtype dtype, TnIntList sizes, TnDynamism dynamism, i
 }
 
 int64_t pte_constant(const TnTensor *tensor) {
+    if (file.channels_last && tensor->rank == 4) {
+        TnTensor *reordered = OUT(tensor->dtype, tn_sizes(tensor));
+        tn_tensor_set_dim_order(reordered, (uint8_t[]){0, 2, 3, 1});
+        ASSERT_OK(tn_tensor_copy(ctx, reordered, tensor));
+        tensor = reordered;
+    }
     int64_t buffer = append(&file.constants, TABLE(REFER(bytes(tensor->data, tn_nbytes(tensor)))));
     return add_tensor(tensor->dtype, tn_sizes(tensor), TN_STATIC, 0, buffer);
 }

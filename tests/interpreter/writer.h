@@ -29,6 +29,9 @@ int64_t pte_constant(const TnTensor *tensor);
 enum { PTE_UNPLANNED = -1 };
 int64_t pte_tensor(TnDtype dtype, TnIntList sizes, TnDynamism dynamism, int64_t offset);
 
+/* While this is on, new tensors of four dimensions are channels-last, constants too. */
+void pte_use_channels_last(bool on);
+
 /* `args` are as the file has them, with what the operator returns at the end if it needs that. */
 void pte_call(const char *name, TnIntList args);
 #define PTE_CALL(name, ...) pte_call(name, TN_INTS(__VA_ARGS__))

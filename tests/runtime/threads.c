@@ -1,15 +1,17 @@
 /* The parallel-for hook, the pool, and the default number of threads. */
 #define _GNU_SOURCE /* for sched_setaffinity and pthread_setattr_default_np */
+#include <dirent.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/backoff.h"
 #include "runtime/cores.h"
+#include "runtime/cpu/control.h"
 #include "tests/support/support.h"
 
 enum { ITEMS = 100 };
@@ -49,7 +51,7 @@ END_TEST
 START_TEST(a_forked_child_can_use_and_destroy_the_pool) {
     TnThreads *pool = tn_threads_create(ctx, 3);
     ctx->threads = pool;
-    int expected = TN_HAS_PTHREADPOOL ? 3 : 1, status;
+    int expected = 3, status;
     ck_assert_int_eq(workers_used(1), expected);
     pid_t child = fork();
     if (child == 0) {
@@ -73,27 +75,91 @@ START_TEST(threads_that_the_system_refuses_are_a_failure_and_not_a_hang) {
     ck_assert(!pthread_setattr_default_np(&usual));
     pthread_attr_destroy(&usual);
     pthread_attr_destroy(&greedy);
-    ck_assert_int_eq(ctx->status, TN_HAS_PTHREADPOOL ? TN_OUT_OF_MEMORY : TN_OK);
+    ck_assert_int_eq(ctx->status, TN_OUT_OF_MEMORY);
     tn_context_clear(ctx);
     tn_threads_destroy(pool);
 }
 END_TEST
 
-START_TEST(a_caller_works_alone_only_while_workers_cost_more_than_they_save) {
-    const int64_t ms = 1000000;
-    TnBackoff backoff = {0};
-    int64_t now = 1000 * ms;
-    for (; now < 1032 * ms; now += 8 * ms)
-        tn_note_call(&backoff, now, now + 8 * ms, 0);
-    ck_assert(!tn_backs_off(&backoff, now));
-    tn_note_call(&backoff, now, now + 8 * ms, 16 * ms);
-    tn_note_call(&backoff, now + 8 * ms, now + 16 * ms, 0);
-    ck_assert(!tn_backs_off(&backoff, now + 16 * ms));
-    tn_note_call(&backoff, now + 16 * ms, now + 24 * ms, 0);
-    ck_assert(tn_backs_off(&backoff, 1127 * ms) && !tn_backs_off(&backoff, 1128 * ms));
-    /* A process that was stopped for a minute does not pay for it afterwards. */
-    tn_note_call(&backoff, 2000 * ms, 61000 * ms, 0);
-    ck_assert(!tn_backs_off(&backoff, 61200 * ms));
+typedef struct Meeting {
+    _Atomic int arrivals;
+    float halves[3];
+} Meeting;
+
+/* Each task waits for the others, so that no thread takes two. */
+static void halve_smallest_normal(void *argument, int64_t begin, int64_t end, int worker) {
+    (void)begin, (void)end;
+    Meeting *meeting = argument;
+    for (meeting->arrivals++; meeting->arrivals < 3;)
+        sched_yield();
+    volatile float smallest = 0x1p-126F;
+    meeting->halves[worker] = smallest / 2;
+}
+
+static int count_flushed(void) {
+    Meeting meeting = {0};
+    tn_parallel_for(ctx, 3, 1, halve_smallest_normal, &meeting);
+    int flushed = 0;
+    for (int i = 0; i < 3; i++)
+        flushed += memcmp(&meeting.halves[i], &(uint32_t){0}, sizeof(float)) == 0; /* NOLINT */
+    return flushed;
+}
+
+START_TEST(workers_have_their_callers_floating_point_mode) {
+#ifdef __x86_64__
+    const TnFloatMode flush_to_zero = 1 << 15;
+#else
+    const TnFloatMode flush_to_zero = 1 << 24;
+#endif
+    ctx->threads = test_threads();
+    const TnFloatMode usual = tn_float_mode();
+    ck_assert_int_eq(count_flushed(), 0);
+    tn_set_float_mode(usual | flush_to_zero);
+    int flushed = count_flushed();
+    tn_set_float_mode(usual);
+    ck_assert_int_eq(flushed, 3);
+    ck_assert_int_eq(count_flushed(), 0);
+}
+END_TEST
+
+static int count_running_threads(void) {
+    int running = 0;
+    DIR *tasks = opendir("/proc/self/task");
+    for (const struct dirent *task; tasks && (task = readdir(tasks));) {
+        char path[300], state = 0;
+        snprintf(path, sizeof path, "/proc/self/task/%s/stat", task->d_name);
+        FILE *file = *task->d_name == '.' ? NULL : fopen(path, "r");
+        running += file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1 && state == 'R';
+        if (file)
+            fclose(file);
+    }
+    ck_assert(tasks && closedir(tasks) == 0);
+    return running;
+}
+
+/* A worker that spins or yields is runnable, however little of a core it gets. */
+START_TEST(idle_workers_go_to_sleep_and_wake_again) {
+    ctx->threads = test_threads();
+    for (int round = 0; round < 3; round++) {
+        ck_assert_int_eq(count_flushed(), 0);
+        for (int tries = 0; count_running_threads() > 1; tries++) {
+            ck_assert_int_lt(tries, 10000);
+            usleep(1000);
+        }
+    }
+}
+END_TEST
+
+static void count_workers(void *counts, int64_t begin, int64_t end, int worker) {
+    (void)begin, (void)end;
+    ((int *)counts)[worker] = workers_used(1);
+}
+
+START_TEST(a_task_may_use_its_own_pool) {
+    int counts[3];
+    ctx->threads = test_threads();
+    tn_parallel_for(ctx, 3, 1, count_workers, counts);
+    ck_assert(counts[0] == 3 && counts[1] == 3 && counts[2] == 3);
 }
 END_TEST
 
@@ -150,5 +216,6 @@ END_TEST
 TN_SUITE(threads_that_the_system_refuses_are_a_failure_and_not_a_hang,
          a_hosts_hook_gets_only_as_many_tasks_as_the_grain_allows,
          a_forked_child_can_use_and_destroy_the_pool,
-         a_caller_works_alone_only_while_workers_cost_more_than_they_save,
-         the_default_count_respects_affinity, the_default_count_respects_quotas)
+         workers_have_their_callers_floating_point_mode, idle_workers_go_to_sleep_and_wake_again,
+         a_task_may_use_its_own_pool, the_default_count_respects_affinity,
+         the_default_count_respects_quotas)

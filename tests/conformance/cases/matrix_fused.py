@@ -26,10 +26,12 @@ def unpacked_kernel(operator):
     yield call(values(1, 3, 5), weight, [4, 3, 2], None, [1], [0], [1], 1, refused="as packed for")
 
 
-def attention(query, key, value, mask, scale, zero_masked_rows):
+def attention(query, key, value, mask, scale, zero_masked_rows, hidden=None):
     sharing = query.shape[1] // key.shape[1]
     key, value = (each.double().repeat_interleave(sharing, 1) for each in (key, value))
-    scores = query.double() @ key.mT * scale + (0 if mask is None else mask)
+    scores = query.double() @ key.mT * scale
+    scores = scores if hidden is None else scores.masked_fill(hidden, 0)
+    scores = scores + (0 if mask is None else mask)
     weights = scores.softmax(-1)
     if zero_masked_rows:
         weights = weights.masked_fill((scores == -torch.inf).all(-1, keepdim=True), 0)
@@ -56,3 +58,31 @@ def heads_and_masks(operator):
     heads = values(1, 2, 2, 2)
     yield call(values(1, 3, 2, 2), heads, heads, None, 1.0, refused="divides")
     yield call(heads, heads, heads, values(3), 1.0, refused="'mask'")
+
+
+def spoiled(tensor, special):
+    """`tensor` with one special value in its last token."""
+    tensor = tensor.clone()
+    tensor[0, 0, -1, 1] = special
+    return tensor
+
+
+@cases("tenon::attention.out", "tenon::attention.hidden_out")
+def special_values_behind_a_mask(operator):
+    for queries, keys in (1, 40), (3, 9), (60, 70):
+        query, key, value = values(1, 2, queries, 20), values(1, 1, keys, 20), values(1, 1, keys, 5)
+        causal = torch.ones(queries, keys, dtype=torch.bool).triu(1)
+        for hidden in causal, torch.arange(keys) > 3, causal[:, -1:] & causal[:, 2:3]:
+            more = [hidden] if "hidden" in operator else []
+            for fill in -torch.inf, -1e4:
+                mask = torch.zeros(hidden.shape).masked_fill(hidden, fill)
+                for special in torch.nan, torch.inf:
+                    for inputs in (
+                        (spoiled(query, special), key, value),
+                        (query, spoiled(key, special), value),
+                        (query, key, spoiled(value, torch.nan)),
+                    ):
+                        yield call(*inputs, mask, 0.25, True, *more, reference=attention)
+    if "hidden" in operator:
+        yield call(query, key, value, None, 0.25, False, causal, reference=attention)
+        yield call(query, key, value, None, 1.0, False, causal.T, refused="'hidden'")

@@ -76,11 +76,14 @@
       takes: [strided, mixed, aliased]
 
 - func: aten::exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-  shape: tn_unary_float_shape
+  shape: tn_unary_inexact_shape
   traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_exp_kernel
+      takes: [strided, mixed, aliased]
+    - dtypes: complex
+      kernel_name: tn_complex_exp_kernel
       takes: [strided, mixed, aliased]
 
 - func: aten::expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -131,11 +134,14 @@
       takes: [strided, mixed, aliased]
 
 - func: aten::reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
-  shape: tn_unary_float_shape
+  shape: tn_unary_inexact_shape
   traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_reciprocal_kernel
+      takes: [strided, mixed, aliased]
+    - dtypes: complex
+      kernel_name: tn_complex_reciprocal_kernel
       takes: [strided, mixed, aliased]
 
 - func: aten::rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
@@ -211,6 +217,9 @@
     - dtypes: [integer, floating]
       kernel_name: tn_neg_kernel
       takes: [strided, aliased]
+    - dtypes: complex
+      kernel_name: tn_complex_neg_kernel
+      takes: [strided, aliased]
 
 - func: aten::sign.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
@@ -226,6 +235,36 @@
     - dtypes: [all, complex]
       kernel_name: tn_conj_physical_kernel
       takes: [strided, aliased]
+
+- func: aten::_conj_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_same_shape
+  kernels:
+    - dtypes: [all, complex]
+      kernel_name: tn_conj_physical_kernel
+      takes: [strided, aliased]
+
+- func: aten::angle.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_angle_shape
+  kernels:
+    - dtypes: [all, complex]
+      kernel_name: tn_angle_kernel
+      takes: [strided, mixed, aliased]
+
+- func: aten::complex.out(Tensor real, Tensor imag, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_complex_shape
+  arg_dtypes: {out: complex}
+  kernels:
+    - dtypes: [float32, float64]
+      kernel_name: tn_complex_kernel
+      takes: [strided]
+
+- func: aten::polar.out(Tensor abs, Tensor angle, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_complex_shape
+  arg_dtypes: {out: complex}
+  kernels:
+    - dtypes: [float32, float64]
+      kernel_name: tn_polar_kernel
+      takes: [strided]
 
 - func: aten::ceil.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
@@ -728,6 +767,34 @@
       kernel_name: tn_right_shift_scalar_kernel
       takes: [strided, mixed, aliased]
 
+- func: aten::__lshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_shift_shape
+  kernels:
+    - dtypes: [bool, integer]
+      kernel_name: tn_left_shift_kernel
+      takes: [strided, mixed, aliased]
+
+- func: aten::__lshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_shift_shape
+  kernels:
+    - dtypes: [bool, integer]
+      kernel_name: tn_left_shift_scalar_kernel
+      takes: [strided, mixed, aliased]
+
+- func: aten::__rshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_shift_shape
+  kernels:
+    - dtypes: [bool, integer]
+      kernel_name: tn_right_shift_kernel
+      takes: [strided, mixed, aliased]
+
+- func: aten::__rshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_shift_shape
+  kernels:
+    - dtypes: [bool, integer]
+      kernel_name: tn_right_shift_scalar_kernel
+      takes: [strided, mixed, aliased]
+
 # Several elementwise operators in one pass: see tenon/chain.h
 
 - func: tenon::chain.out(Tensor[] inputs, float[] constants, int[] steps, *, Tensor(a!) out) -> Tensor(a!)
@@ -742,42 +809,42 @@
 - func: aten::_to_copy.out(Tensor self, *, bool non_blocking=False, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_to_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_to_copy_kernel
       takes: [strided, mixed, aliased]
 
 - func: aten::clone.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_clone_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_clone_kernel
       takes: [strided, aliased]
 
 - func: aten::copy.out(Tensor self, Tensor src, bool non_blocking=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_copy_kernel
       takes: [strided, mixed, aliased]
 
 - func: aten::copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)
   shape: tn_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_copy_in_place_kernel
       takes: [strided, mixed, aliased]
 
 - func: dim_order_ops::_to_dim_order_copy.out(Tensor self, *, bool non_blocking=False, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_to_dim_order_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_dim_order_copy_kernel
       takes: [strided, mixed, aliased]
 
 - func: dim_order_ops::_clone_dim_order.out(Tensor self, *, bool non_blocking=False, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_clone_dim_order_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_dim_order_copy_kernel
       takes: [strided, aliased]
 
@@ -786,119 +853,119 @@
 - func: aten::alias_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_alias_copy_kernel
       takes: [strided, aliased]
 
 - func: aten::detach_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_alias_copy_kernel
       takes: [strided, aliased]
 
 - func: aten::lift_fresh_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_alias_copy_kernel
       takes: [strided, aliased]
 
 - func: aten::as_strided_copy.out(Tensor self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_as_strided_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_as_strided_copy_kernel
       takes: [strided]
 
 - func: aten::diagonal_copy.out(Tensor self, int offset=0, int dim1=0, int dim2=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_diagonal_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_diagonal_copy_kernel
       takes: [strided]
 
 - func: aten::expand_copy.out(Tensor self, SymInt[] size, *, bool implicit=False, Tensor(a!) out) -> Tensor(a!)
   shape: tn_expand_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_expand_copy_kernel
       takes: [strided]
 
 - func: aten::narrow_copy.out(Tensor self, int dim, SymInt start, SymInt length, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_narrow_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_narrow_copy_kernel
       takes: [strided]
 
 - func: aten::permute_copy.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_permute_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_permute_copy_kernel
       takes: [strided]
 
 - func: aten::select_copy.int_out(Tensor self, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_select_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_select_copy_kernel
       takes: [strided]
 
 - func: aten::slice_copy.Tensor_out(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_slice_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_slice_copy_kernel
       takes: [strided]
 
 - func: aten::t_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_t_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_t_copy_kernel
       takes: [strided]
 
 - func: aten::transpose_copy.int_out(Tensor self, int dim0, int dim1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_transpose_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_transpose_copy_kernel
       takes: [strided]
 
 - func: aten::unfold_copy.out(Tensor self, int dimension, int size, int step, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unfold_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_unfold_copy_kernel
       takes: [strided]
 
 - func: aten::view_copy.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_view_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_view_copy_kernel
       takes: [strided, aliased]
 
 - func: aten::squeeze_copy.dim_out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_squeeze_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_squeeze_copy_kernel
       takes: [strided, aliased]
 
 - func: aten::squeeze_copy.dims_out(Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_squeeze_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_view_copy_kernel
       takes: [strided, aliased]
 
 - func: aten::unsqueeze_copy.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unsqueeze_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_squeeze_copy_kernel
       takes: [strided]
 
@@ -910,17 +977,32 @@
       kernel_name: tn_view_as_real_copy_kernel
       takes: [strided]
 
+- func: aten::view_as_complex_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_view_as_complex_copy_shape
+  arg_dtypes: {out: complex}
+  kernels:
+    - dtypes: [float32, float64]
+      kernel_name: tn_view_as_complex_copy_kernel
+      takes: [strided]
+
+- func: aten::view_copy.dtype_out(Tensor self, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_view_dtype_copy_shape
+  kernels:
+    - dtypes: [all, complex, uint16]
+      kernel_name: tn_view_dtype_copy_kernel
+      takes: [mixed]
+
 - func: aten::select_scatter.out(Tensor self, Tensor src, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_select_scatter_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_select_scatter_kernel
       takes: [strided, mixed, aliased]
 
 - func: aten::slice_scatter.out(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_slice_scatter_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_slice_scatter_kernel
       takes: [strided, mixed, aliased]
 
@@ -929,35 +1011,35 @@
 - func: aten::cat.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_cat_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_join_kernel
       takes: [strided, mixed]
 
 - func: aten::stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_stack_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_join_kernel
       takes: [strided, mixed]
 
 - func: aten::split_copy.Tensor_out(Tensor self, SymInt split_size, int dim=0, *, Tensor(a!)[] out) -> ()
   shape: tn_split_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_split_copy_kernel
       takes: [strided]
 
 - func: aten::split_with_sizes_copy.out(Tensor self, SymInt[] split_sizes, int dim=0, *, Tensor(a!)[] out) -> ()
   shape: tn_split_with_sizes_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_split_with_sizes_copy_kernel
       takes: [strided]
 
 - func: aten::unbind_copy.int_out(Tensor self, int dim=0, *, Tensor(a!)[] out) -> ()
   shape: tn_unbind_copy_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_unbind_copy_kernel
       takes: [strided]
 
@@ -966,7 +1048,7 @@
 - func: aten::constant_pad_nd.out(Tensor self, SymInt[] pad, Scalar value=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_constant_pad_nd_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_constant_pad_nd_kernel
       takes: [strided]
 
@@ -1015,35 +1097,35 @@
 - func: aten::roll.out(Tensor self, SymInt[1] shifts, int[1] dims=[], *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_roll_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_roll_kernel
       takes: [strided]
 
 - func: aten::flip.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_flip_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_flip_kernel
       takes: [strided]
 
 - func: aten::repeat.out(Tensor self, SymInt[] repeats, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_repeat_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_repeat_kernel
       takes: [strided]
 
 - func: aten::pixel_shuffle.out(Tensor self, int upscale_factor, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_pixel_shuffle_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_pixel_shuffle_kernel
       takes: [strided]
 
 - func: aten::pixel_unshuffle.out(Tensor self, int downscale_factor, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_pixel_unshuffle_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_pixel_unshuffle_kernel
       takes: [strided]
 
@@ -1087,70 +1169,70 @@
 - func: aten::empty.out(SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_empty_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_empty_kernel
       takes: [strided]
 
 - func: aten::empty_strided.out(SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_empty_strided_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_empty_strided_kernel
       takes: [strided]
 
 - func: dim_order_ops::_empty_dim_order.out(int[] size, *, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_empty_dim_order_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_empty_dim_order_kernel
       takes: [strided]
 
 - func: aten::zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sized_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_zeros_kernel
       takes: [strided]
 
 - func: aten::ones.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sized_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_ones_kernel
       takes: [strided]
 
 - func: aten::full.out(SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_full_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_full_kernel
       takes: [strided]
 
 - func: aten::full_like.out(Tensor self, Scalar fill_value, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_full_like_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_full_like_kernel
       takes: [strided, mixed, aliased]
 
 - func: aten::scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scalar_tensor_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_scalar_tensor_kernel
       takes: [strided]
 
 - func: aten::fill.Scalar_out(Tensor self, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_fill_scalar_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_fill_scalar_kernel
       takes: [strided, aliased]
 
 - func: aten::fill.Tensor_out(Tensor self, Tensor value, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_fill_tensor_shape
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_fill_tensor_kernel
       takes: [strided, mixed, aliased]
 
@@ -1160,7 +1242,7 @@
   shape: tn_embedding_shape
   arg_dtypes: {indices: [int32, int64]}
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_embedding_kernel
       takes: [strided]
 
@@ -1189,7 +1271,7 @@
   shape: tn_gather_shape
   arg_dtypes: {index: [all]}
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_gather_kernel
       takes: [strided]
 
@@ -1197,7 +1279,7 @@
   shape: tn_index_select_shape
   arg_dtypes: {index: [int32, int64]}
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_index_select_kernel
       takes: [strided]
 
@@ -1206,7 +1288,7 @@
   arg_dtypes: {indices: [bool, uint8, int32, int64]}
   traits: [data_dependent]
   kernels:
-    - dtypes: [all, complex]
+    - dtypes: [all, complex, uint16]
       kernel_name: tn_index_kernel
       takes: [strided]
 
@@ -1281,6 +1363,22 @@
     - dtypes: [all, complex]
       kernel_name: tn_nonzero_kernel
       takes: [strided]
+
+- func: aten::nonzero_static.out(Tensor self, *, SymInt size, int fill_value=-1, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_nonzero_static_shape
+  arg_dtypes: {out: int64}
+  kernels:
+    - dtypes: [all, complex]
+      kernel_name: tn_nonzero_static_kernel
+      takes: [strided]
+
+- func: aten::unique_consecutive.out(Tensor self, bool return_inverse=False, bool return_counts=False, int? dim=None, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+  shape: tn_unique_consecutive_shape
+  arg_dtypes: {out1: int64, out2: int64}
+  traits: [data_dependent]
+  kernels:
+    - dtypes: all
+      kernel_name: tn_unique_consecutive_kernel
 
 # Reductions
 
@@ -1438,6 +1536,29 @@
       kernel_name: tn_cumprod_kernel
       takes: [strided, mixed]
 
+- func: aten::cummax.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
+  shape: tn_running_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_cummax_kernel
+      takes: [strided]
+
+- func: aten::cummin.out(Tensor self, int dim, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
+  shape: tn_running_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_cummin_kernel
+      takes: [strided]
+
+- func: aten::logcumsumexp.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_running_shape
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_logcumsumexp_kernel
+      takes: [strided]
+
 # Normalisation
 
 - func: aten::_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
@@ -1551,6 +1672,14 @@
       kernel_name: tn_median_kernel
       takes: [strided]
 
+- func: aten::kthvalue.values(Tensor self, SymInt k, int dim=-1, bool keepdim=False, *, Tensor(a!) values, Tensor(b!) indices) -> (Tensor(a!) values, Tensor(b!) indices)
+  shape: tn_kthvalue_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: [integer, floating]
+      kernel_name: tn_kthvalue_kernel
+      takes: [strided]
+
 - func: aten::searchsorted.Tensor_out(Tensor sorted_sequence, Tensor self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? sorter=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_searchsorted_shape
   arg_dtypes: {sorter: int64, out: [int32, int64]}
@@ -1596,6 +1725,9 @@
     - dtypes: [floating, integer]
       kernel_name: tn_mm_kernel
       takes: [strided]
+    - dtypes: complex
+      kernel_name: tn_complex_mm_kernel
+      takes: [strided]
 
 - func: aten::bmm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bmm_shape
@@ -1603,12 +1735,18 @@
     - dtypes: [floating, integer]
       kernel_name: tn_mm_kernel
       takes: [strided]
+    - dtypes: complex
+      kernel_name: tn_complex_mm_kernel
+      takes: [strided]
 
 - func: aten::addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_addmm_shape
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_addmm_kernel
+      takes: [strided]
+    - dtypes: complex
+      kernel_name: tn_complex_addmm_kernel
       takes: [strided]
 
 - func: aten::linear.out(Tensor input, Tensor weight, Tensor? bias=None, *, Tensor(a!) out) -> Tensor(a!)
@@ -1815,11 +1953,25 @@
       kernel_name: tn_upsample_bicubic2d_kernel
       takes: [strided]
 
+- func: aten::_upsample_bicubic2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_upsample_bicubic2d_aa_shape
+  kernels:
+    - dtypes: [floating, uint8]
+      kernel_name: tn_upsample_bicubic2d_aa_kernel
+      takes: [strided]
+
 - func: aten::grid_sampler_2d.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_grid_sampler_2d_shape
   kernels:
     - dtypes: [floating, integer]
-      kernel_name: tn_grid_sampler_2d_kernel
+      kernel_name: tn_grid_sampler_kernel
+      takes: [strided]
+
+- func: aten::grid_sampler_3d.out(Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_grid_sampler_3d_shape
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_grid_sampler_kernel
       takes: [strided]
 
 - func: aten::col2im.out(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride, *, Tensor(a!) out) -> Tensor(a!)
@@ -1844,6 +1996,12 @@
     - dtypes: complex
       kernel_name: tn_fft_c2r_kernel
 
+- func: aten::_fft_c2c.out(Tensor self, SymInt[] dim, int normalization, bool forward, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_fft_c2c_shape
+  kernels:
+    - dtypes: complex
+      kernel_name: tn_fft_c2c_kernel
+
 # Random numbers
 
 - func: aten::rand.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
@@ -1859,6 +2017,45 @@
   kernels:
     - dtypes: floating
       kernel_name: tn_randn_kernel
+
+- func: aten::rand_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_random_like_shape
+  traits: [random]
+  kernels:
+    - dtypes: all
+      kernel_name: tn_rand_like_kernel
+      takes: [mixed, aliased]
+
+- func: aten::randn_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_random_like_shape
+  traits: [random]
+  kernels:
+    - dtypes: all
+      kernel_name: tn_randn_like_kernel
+      takes: [mixed, aliased]
+
+- func: aten::randint.low_out(SymInt low, SymInt high, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_randint_shape
+  traits: [random]
+  kernels:
+    - dtypes: all
+      kernel_name: tn_randint_kernel
+
+- func: aten::exponential.out(Tensor self, float lambd=1., *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_exponential_shape
+  traits: [random]
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_exponential_kernel
+      takes: [aliased]
+
+- func: aten::multinomial.out(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_multinomial_shape
+  arg_dtypes: {out: int64}
+  traits: [random]
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_multinomial_kernel
 
 - func: aten::randperm.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_randperm_shape
@@ -1880,7 +2077,7 @@
 
 - func: quantized_decomposed::quantize_per_tensor.out(Tensor input, float scale, int zero_point, int quant_min, int quant_max, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_quantize_per_tensor_shape
-  arg_dtypes: {out: [uint8, int8, int16, int32]}
+  arg_dtypes: {out: [uint8, int8, int16, uint16, int32]}
   kernels:
     - dtypes: floating
       kernel_name: tn_quantize_per_tensor_kernel
@@ -1888,7 +2085,7 @@
 
 - func: quantized_decomposed::quantize_per_tensor.Tensor_out(Tensor input, Tensor scale, Tensor zero_point, int quant_min, int quant_max, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_quantize_per_tensor_shape
-  arg_dtypes: {scale: [floating], zero_point: [integer], out: [uint8, int8, int16, int32]}
+  arg_dtypes: {scale: [floating], zero_point: [integer], out: [uint8, int8, int16, uint16, int32]}
   kernels:
     - dtypes: floating
       kernel_name: tn_quantize_per_tensor_tensor_kernel
@@ -1896,7 +2093,7 @@
 
 - func: quantized_decomposed::quantize_per_channel.out(Tensor input, Tensor scales, Tensor zero_points, int axis, int quant_min, int quant_max, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_quantize_per_channel_shape
-  arg_dtypes: {scales: [floating], zero_points: [floating, integer], out: [uint8, int8, int16, int32]}
+  arg_dtypes: {scales: [floating], zero_points: [floating, integer], out: [uint8, int8, int16, uint16, int32]}
   kernels:
     - dtypes: floating
       kernel_name: tn_quantize_per_channel_kernel
@@ -1904,7 +2101,7 @@
 
 - func: quantized_decomposed::quantize_per_token.out(Tensor input, Tensor scales, Tensor zero_points, int quant_min, int quant_max, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_quantize_per_token_shape
-  arg_dtypes: {scales: [floating], zero_points: [floating, integer], out: [uint8, int8, int16, int32]}
+  arg_dtypes: {scales: [floating], zero_points: [floating, integer], out: [uint8, int8, int16, uint16, int32]}
   kernels:
     - dtypes: floating
       kernel_name: tn_quantize_per_token_kernel
@@ -1914,7 +2111,7 @@
   shape: tn_dequantize_per_tensor_shape
   arg_dtypes: {out: [floating]}
   kernels:
-    - dtypes: [uint8, int8, int16, int32]
+    - dtypes: [uint8, int8, int16, uint16, int32]
       kernel_name: tn_dequantize_per_tensor_kernel
       takes: [strided]
 
@@ -1922,7 +2119,7 @@
   shape: tn_dequantize_per_tensor_shape
   arg_dtypes: {scale: [floating], zero_point: [integer], out: [floating]}
   kernels:
-    - dtypes: [uint8, int8, int16, int32]
+    - dtypes: [uint8, int8, int16, uint16, int32]
       kernel_name: tn_dequantize_per_tensor_tensor_kernel
       takes: [strided]
 
@@ -1930,7 +2127,7 @@
   shape: tn_dequantize_per_channel_shape
   arg_dtypes: {scales: [floating], zero_points: [floating, integer], out: [floating]}
   kernels:
-    - dtypes: [uint8, int8, int16, int32]
+    - dtypes: [uint8, int8, int16, uint16, int32]
       kernel_name: tn_dequantize_per_channel_kernel
       takes: [strided]
 
@@ -1938,7 +2135,7 @@
   shape: tn_dequantize_per_token_shape
   arg_dtypes: {scales: [floating], zero_points: [floating, integer], out: [floating]}
   kernels:
-    - dtypes: [uint8, int8, int16, int32]
+    - dtypes: [uint8, int8, int16, uint16, int32]
       kernel_name: tn_dequantize_per_token_kernel
       takes: [strided]
 

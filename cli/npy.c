@@ -13,7 +13,7 @@ enum { MAGIC_SIZE = sizeof magic - 1, LONGEST_HEADER = 65535, HEADER_ALIGNMENT =
 static const char *const type_codes[TN_DTYPE_LIMIT] = {
     [TN_BOOL] = "b1",    [TN_UINT8] = "u1",     [TN_INT8] = "i1",        [TN_INT16] = "i2",
     [TN_INT32] = "i4",   [TN_INT64] = "i8",     [TN_FLOAT16] = "f2",     [TN_FLOAT32] = "f4",
-    [TN_FLOAT64] = "f8", [TN_COMPLEX64] = "c8", [TN_COMPLEX128] = "c16",
+    [TN_FLOAT64] = "f8", [TN_COMPLEX64] = "c8", [TN_COMPLEX128] = "c16", [TN_UINT16] = "u2",
 };
 
 typedef struct Header {
@@ -122,6 +122,7 @@ static const char *const other_spellings[TN_DTYPE_LIMIT] = {
     [TN_UINT8] = " B ubyte ",
     [TN_INT8] = " b byte ",
     [TN_INT16] = " h short ",
+    [TN_UINT16] = " H ushort ",
     [TN_INT32] = " i intc ",
     [TN_INT64] = " l q p n int int_ intp long longlong ",
     [TN_FLOAT16] = " e half ",

@@ -54,6 +54,10 @@ static const struct {
                                {"TnMemoryFormat ",
                                 "$ == TN_NO_FORMAT ? tn_box_none() : tn_box_int($)",
                                 "tn_optional_format(&$)"}},
+    [TN_TYPE_GENERATOR] = {"TN_TYPE_GENERATOR",
+                           {"const void *", "tn_box_bool($)", "((void)$, NULL)"},
+                           {"const void *", "$ ? tn_box_bool(true) : tn_box_none()",
+                            "((void)$, NULL)"}},
 };
 
 CType tn_c_type(const Argument *arg) {

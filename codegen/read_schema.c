@@ -5,13 +5,13 @@
 #include "codegen/read.h"
 
 static bool read_base_type(Tokens *tokens, TnType *type) {
-    static const char *const names[] = {"Tensor", "Scalar",     "int",          "SymInt",
-                                        "float",  "SymFloat",   "bool",         "SymBool",
-                                        "str",    "ScalarType", "MemoryFormat", NULL};
-    static const TnType types[] = {TN_TYPE_TENSOR, TN_TYPE_SCALAR,       TN_TYPE_INT,
-                                   TN_TYPE_INT,    TN_TYPE_FLOAT,        TN_TYPE_FLOAT,
-                                   TN_TYPE_BOOL,   TN_TYPE_BOOL,         TN_TYPE_STRING,
-                                   TN_TYPE_DTYPE,  TN_TYPE_MEMORY_FORMAT};
+    static const char *const names[] = {
+        "Tensor",  "Scalar", "int",        "SymInt",       "float",     "SymFloat", "bool",
+        "SymBool", "str",    "ScalarType", "MemoryFormat", "Generator", NULL};
+    static const TnType types[] = {TN_TYPE_TENSOR, TN_TYPE_SCALAR,        TN_TYPE_INT,
+                                   TN_TYPE_INT,    TN_TYPE_FLOAT,         TN_TYPE_FLOAT,
+                                   TN_TYPE_BOOL,   TN_TYPE_BOOL,          TN_TYPE_STRING,
+                                   TN_TYPE_DTYPE,  TN_TYPE_MEMORY_FORMAT, TN_TYPE_GENERATOR};
     Position at = tn_tokens_position(tokens);
     const char *name;
     TN_TRY(tn_tokens_expect_name(tokens, "a type", &name));

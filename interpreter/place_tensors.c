@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "interpreter/format.h"
 #include "interpreter/reader.h"
-#include "interpreter/tensor_tables.h"
 #include "runtime/arithmetic.h"
 
 /* Where the exporter puts the mutable buffers that it shares between methods. */
@@ -31,21 +31,34 @@ static bool may_share(const TnReader *reader, TnFlatVector sizes) {
     return true;
 }
 
+static size_t stretch_to_align(TnFlatTable value, size_t stretch) {
+    if (tn_flat_number(value, UNION_TYPE, 1) != VALUE_TENSOR)
+        return stretch;
+    TnFlatTable tensor = tn_flat_table(value, UNION_TABLE);
+    TnFlatTable allocation = tn_flat_table(tensor, TENSOR_ALLOCATION);
+    size_t size = tn_dtype_size((TnDtype)tn_flat_number(tensor, TENSOR_DTYPE, 1));
+    if (size && tn_flat_number(allocation, ALLOCATION_ARENA, 4) == SHARED_ARENA)
+        while (tn_flat_number(allocation, ALLOCATION_OFFSET_LOW, 4) * stretch % size)
+            stretch *= 2;
+    return stretch;
+}
+
 /*
  * Each method knows only the shared buffers that it uses, yet all must move them alike. So their
  * offsets are multiplied, by what aligns those of every method.
  */
-static size_t shared_stretch(const TnReader *reader) {
+static size_t shared_stretch(TnReader *reader) {
+    if (reader->shared_stretch)
+        return reader->shared_stretch;
     size_t stretch = 1;
-    for (TnTensorTables at = tn_tensor_tables(reader->model->root); tn_previous_tensor(&at);) {
-        TnFlatTable allocation = tn_flat_table(at.tensor, TENSOR_ALLOCATION);
-        size_t size = tn_dtype_size((TnDtype)tn_flat_number(at.tensor, TENSOR_DTYPE, 1));
-        uint64_t offset = tn_flat_number(allocation, ALLOCATION_OFFSET_LOW, 4);
-        if (tn_flat_number(allocation, ALLOCATION_ARENA, 4) == SHARED_ARENA)
-            while (size && offset * stretch % size)
-                stretch *= 2;
+    TnFlatVector plans = tn_flat_vector(reader->model->root, PROGRAM_PLANS, TN_FLAT_REFERENCE);
+    for (uint32_t plan = 0; plan < plans.count; plan++) {
+        TnFlatVector values =
+            tn_flat_vector(tn_flat_table_at(plans, plan), PLAN_VALUES, TN_FLAT_REFERENCE);
+        for (uint32_t i = 0; i < values.count; i++)
+            stretch = stretch_to_align(tn_flat_table_at(values, i), stretch);
     }
-    return stretch;
+    return reader->shared_stretch = stretch;
 }
 
 /* The tensors of one arena, by offset. */

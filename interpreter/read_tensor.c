@@ -4,15 +4,14 @@
 
 #include "interpreter/format.h"
 #include "interpreter/reader.h"
-#include "interpreter/tensor_tables.h"
 
 static bool refuse_dtype(TnKernelContext *ctx, unsigned type) {
-    enum { FIRST_FLOAT8 = 23, UINT16 = 27, UINT64 = 29 };
-    static const char names[][8] = {"float8", "uint16", "uint32", "uint64"};
+    enum { FIRST_FLOAT8 = 23, UINT32 = 28, UINT64 = 29 };
+    static const char names[][8] = {"float8", "uint32", "uint64"};
     if (type < FIRST_FLOAT8 || type > UINT64)
         return tn_fail(ctx, TN_UNSUPPORTED, "Tenon has no dtype for ScalarType %u", type);
     return tn_fail(ctx, TN_UNSUPPORTED, "Tenon has no %s",
-                   names[type < UINT16 ? 0 : 1 + type - UINT16]);
+                   names[type < UINT32 ? 0 : 1 + type - UINT32]);
 }
 
 static bool read_layout(TnKernelContext *ctx, TnFlatTable table, int dtype_field, int sizes_field,
@@ -89,38 +88,19 @@ static bool read_initial_state(TnReader *reader, TnFlatTable extra, uint64_t ind
     return read_subsegment(reader, tn_flat_table_at(segments, segment), index, spec);
 }
 
-static bool is_laid_out_as(const TnTensor *a, const TnTensor *b) {
-    return tn_has_sizes(a, tn_sizes(b)) && memcmp(a->strides, b->strides, sizeof a->strides) == 0;
-}
-
-/* A weight's views have its name too, and a .ptd file describes only the last of them all. */
-static bool read_last_named(TnReader *reader, const char *name, TnTensor *tensor) {
-    for (TnTensorTables at = tn_tensor_tables(reader->model->root); tn_previous_tensor(&at);)
-        if (strcmp(tn_flat_string(tn_flat_table(at.tensor, TENSOR_EXTRA), EXTRA_NAME), name) == 0)
-            return read_layout(reader->ctx, at.tensor, TENSOR_DTYPE, TENSOR_SIZES, TENSOR_DIM_ORDER,
-                               tensor);
-    return true;
-}
-
-static bool check_entry(TnReader *reader, const char *name, TnFlatTable layout, TnTensor wanted) {
-    TnKernelContext *ctx = reader->ctx;
-    TnTensor found = {0};
-    TN_TRY(read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
-    TN_TRY(is_laid_out_as(&found, &wanted) || read_last_named(reader, name, &wanted));
-    TN_CHECK_FILE(ctx, found.dtype == wanted.dtype && tn_has_sizes(&found, tn_sizes(&wanted)),
-                  "the program expects %s%s, and the .ptd file holds %s%s",
-                  tn_dtype_name(wanted.dtype), TN_SIZES_TEXT(&wanted), tn_dtype_name(found.dtype),
-                  TN_SIZES_TEXT(&found));
-    TN_CHECK_FILE(ctx, is_laid_out_as(&found, &wanted),
-                  "the .ptd file holds it in another dim order");
-    return true;
-}
-
-static bool read_entry(TnReader *reader, const TnContainer *file, TnFlatTable entry,
+static bool read_entry(TnKernelContext *ctx, const TnContainer *file, TnFlatTable entry,
                        const TnTensor *wanted, TnTensorSpec *spec) {
-    TnKernelContext *ctx = reader->ctx;
     TnFlatTable layout = tn_flat_table(entry, ENTRY_LAYOUT);
-    TN_TRY(!layout.at || check_entry(reader, tn_flat_string(entry, ENTRY_KEY), layout, *wanted));
+    if (layout.at) {
+        TnTensor found = {0};
+        TN_TRY(read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
+        TN_CHECK_FILE(ctx, found.dtype == wanted->dtype && tn_has_sizes(&found, tn_sizes(wanted)),
+                      "the program expects %s%s, and the .ptd file holds %s%s",
+                      tn_dtype_name(wanted->dtype), TN_SIZES_TEXT(wanted),
+                      tn_dtype_name(found.dtype), TN_SIZES_TEXT(&found));
+        TN_CHECK_FILE(ctx, memcmp(found.strides, wanted->strides, sizeof found.strides) == 0,
+                      "the .ptd file holds it in another dim order");
+    }
     TnBytes segment;
     return tn_container_segment(ctx, file, tn_flat_number(entry, ENTRY_SEGMENT, 4), &segment) &&
            take_data(ctx, segment, 0, spec);
@@ -132,7 +112,7 @@ static bool read_external(TnReader *reader, const char *name, const TnTensor *wa
     for (TnContainer *file = reader->data; file < reader->data + reader->data_count; file++) {
         TnFlatTable entry = tn_container_find(file, name);
         if (entry.at)
-            return read_entry(reader, file, entry, wanted, spec) ||
+            return read_entry(ctx, file, entry, wanted, spec) ||
                    tn_fail_within(ctx, "weight '%s'", name);
     }
     tn_fail(ctx, TN_NOT_FOUND, "weight '%s' is kept in a separate .ptd file, %s", name,

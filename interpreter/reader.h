@@ -20,6 +20,7 @@ typedef struct TnReader {
     TnContainer *model;
     TnContainer *data; /* the .ptd files */
     size_t data_count;
+    size_t shared_stretch; /* 0 until it is needed */
     TnFlatTable plan;
     TnMethod *method;
     TnCode *code;

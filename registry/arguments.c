@@ -43,6 +43,7 @@ static bool accepts_tag(const TnArgument *argument, TnTag tag) {
         [TN_TYPE_SCALAR] = 1 << TN_TAG_BOOL | 1 << TN_TAG_INT | 1 << TN_TAG_FLOAT,
         [TN_TYPE_DTYPE] = 1 << TN_TAG_INT,
         [TN_TYPE_MEMORY_FORMAT] = 1 << TN_TAG_INT,
+        [TN_TYPE_GENERATOR] = 0,
     };
     if (tag == TN_TAG_NONE)
         return argument->flags & TN_ARG_OPTIONAL;
@@ -95,6 +96,8 @@ static bool check_value(TnKernelContext *ctx, Survey *survey, const TnArgument *
         return check_tensor(ctx, survey, argument, value->tensor);
     if (value->tag == TN_TAG_NONE && argument->flags & TN_ARG_OUT && survey->call->planning)
         return true;
+    TN_CHECK(ctx, argument->type != TN_TYPE_GENERATOR || value->tag == TN_TAG_NONE,
+             "expected None, since operators draw from the context's stream");
     TN_CHECK(ctx, accepts_tag(argument, value->tag), "expected %s%s, found %s",
              type_name(argument->type), argument->flags & TN_ARG_OPTIONAL ? " or None" : "",
              tn_tag_name(value->tag));
@@ -165,9 +168,11 @@ bool tn_check_call(TnKernelContext *ctx, TnCall *call, size_t count) {
     if (key == TN_NO_DTYPE)
         return true;
     bool mixed = survey.value_dtypes & ~TN_ONLY(key);
+    /* A kernel that mixes dtypes need not know uint16, unless it names that too. */
+    TnDtypeSet needed = TN_ONLY(key) | (survey.value_dtypes & TN_ONLY(TN_UINT16));
     const TnKernel *kernel = call->kernel;
     while (kernel &&
-           !(kernel->dtypes & TN_ONLY(key) && (!mixed || kernel->flags & TN_KERNEL_MIXED)))
+           !((kernel->dtypes & needed) == needed && (!mixed || kernel->flags & TN_KERNEL_MIXED)))
         kernel = kernel->next;
     if (!kernel)
         return fail_without_kernel(ctx, call, key);

@@ -8,6 +8,7 @@ static const char names[TN_DTYPE_LIMIT][sizeof "complex128"] = {
     [TN_INT16] = "int16",     [TN_INT32] = "int32",         [TN_INT64] = "int64",
     [TN_FLOAT16] = "float16", [TN_BFLOAT16] = "bfloat16",   [TN_FLOAT32] = "float32",
     [TN_FLOAT64] = "float64", [TN_COMPLEX64] = "complex64", [TN_COMPLEX128] = "complex128",
+    [TN_UINT16] = "uint16",
 };
 
 const char *tn_dtype_name(TnDtype dtype) {
@@ -35,6 +36,8 @@ TnDtype tn_promote_dtypes(TnDtype a, TnDtype b) {
     }
     if (tn_is_float(a) != tn_is_float(b))
         return tn_is_float(a) ? a : b;
+    if (a == TN_UINT16 || b == TN_UINT16) /* PyTorch has no rule for this */
+        return a == TN_INT64 || b == TN_INT64 ? TN_INT64 : TN_INT32;
     /* uint8 and int8, like the two halves, cannot hold each other. */
     if (tn_dtype_size(a) == tn_dtype_size(b))
         return tn_is_float(a) ? TN_FLOAT32 : TN_INT16;

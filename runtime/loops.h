@@ -51,15 +51,16 @@ static inline TnDtype tn_compute_dtype(TnDtype dtype) {
         [TN_BOOL] = TN_UINT8,      [TN_UINT8] = TN_UINT8,       [TN_INT8] = TN_INT32,
         [TN_INT16] = TN_INT32,     [TN_INT32] = TN_INT32,       [TN_INT64] = TN_INT64,
         [TN_FLOAT16] = TN_FLOAT32, [TN_BFLOAT16] = TN_FLOAT32,  [TN_FLOAT32] = TN_FLOAT32,
-        [TN_FLOAT64] = TN_FLOAT64, [TN_COMPLEX64] = TN_FLOAT32, [TN_COMPLEX128] = TN_FLOAT64};
+        [TN_FLOAT64] = TN_FLOAT64, [TN_COMPLEX64] = TN_FLOAT32, [TN_COMPLEX128] = TN_FLOAT64,
+        [TN_UINT16] = TN_INT32};
     return (TnDtype)compute[(unsigned)dtype % TN_DTYPE_LIMIT];
 }
 
 /* The column of a table for the compute type of `dtype`. Floats come first, in every table. */
 static inline int tn_compute_column(TnDtype dtype) {
     static const uint8_t column[TN_DTYPE_LIMIT] = {
-        [TN_FLOAT64] = 1, [TN_COMPLEX128] = 1, [TN_INT64] = 2, [TN_INT32] = 3,
-        [TN_INT16] = 3,   [TN_INT8] = 3,       [TN_UINT8] = 4, [TN_BOOL] = 4};
+        [TN_FLOAT64] = 1, [TN_COMPLEX128] = 1, [TN_INT64] = 2, [TN_INT32] = 3, [TN_INT16] = 3,
+        [TN_INT8] = 3,    [TN_UINT8] = 4,      [TN_BOOL] = 4,  [TN_UINT16] = 3};
     return column[(unsigned)dtype % TN_DTYPE_LIMIT];
 }
 

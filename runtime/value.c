@@ -25,6 +25,8 @@ bool tn_scalar_fits(TnScalar scalar, TnDtype dtype) {
     case TN_UINT8: return value >= (scalar.tag == TN_TAG_INT ? -255 : 0) && value <= UINT8_MAX;
     case TN_INT8: return value >= INT8_MIN && value <= INT8_MAX;
     case TN_INT16: return value >= INT16_MIN && value <= INT16_MAX;
+    case TN_UINT16:
+        return value >= (scalar.tag == TN_TAG_INT ? -UINT16_MAX : 0) && value <= UINT16_MAX;
     case TN_INT32: return value >= INT32_MIN && value <= INT32_MAX;
     case TN_INT64: return fabs(value) <= 0x1p63;
     case TN_FLOAT16: return !isfinite(value) || fabs(value) <= 65504;
@@ -40,6 +42,7 @@ TnScalar tn_scalar_load(TnDtype dtype, const void *element) {
     case TN_UINT8: return tn_int(*(const uint8_t *)element);
     case TN_INT8: return tn_int(*(const int8_t *)element);
     case TN_INT16: return tn_int(*(const int16_t *)element);
+    case TN_UINT16: return tn_int(*(const uint16_t *)element);
     case TN_INT32: return tn_int(*(const int32_t *)element);
     case TN_INT64: return tn_int(*(const int64_t *)element);
     case TN_FLOAT16: return tn_float(tn_float16_to_float(*(const uint16_t *)element));
@@ -56,6 +59,7 @@ void tn_scalar_store(TnScalar scalar, TnDtype dtype, void *element) {
     case TN_BOOL: *(uint8_t *)element = real != 0; break;
     case TN_UINT8:
     case TN_INT8: *(uint8_t *)element = (uint8_t)tn_scalar_integer(scalar); break;
+    case TN_UINT16:
     case TN_INT16: *(int16_t *)element = (int16_t)tn_scalar_integer(scalar); break;
     case TN_INT32: *(int32_t *)element = (int32_t)tn_scalar_integer(scalar); break;
     case TN_INT64: *(int64_t *)element = tn_scalar_integer(scalar); break;

@@ -48,6 +48,9 @@ typedef struct TnScratch {
 
 #define TN_MESSAGE_SIZE 1024
 
+/* Enough stack for any call, load or run with built-in kernels, in an optimised build. */
+#define TN_STACK_SIZE (128 * 1024)
+
 typedef struct TnKernelContext {
     TnStatus status;
     TnIsa isa;                    /* set through tn_context_set_isa() */

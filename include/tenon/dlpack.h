@@ -18,7 +18,7 @@ static inline DLDataType tn_dtype_to_dlpack(TnDtype dtype) {
     DLDataType type = {kDLInt, (uint8_t)(8 * tn_dtype_size(dtype)), 1};
     if (dtype == TN_BOOL)
         type.code = 6; /* kDLBool, which has a name only since DLPack 0.8 */
-    else if (dtype == TN_UINT8)
+    else if (dtype == TN_UINT8 || dtype == TN_UINT16)
         type.code = kDLUInt;
     else if (dtype == TN_BFLOAT16)
         type.code = kDLBfloat;

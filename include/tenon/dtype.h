@@ -21,7 +21,8 @@ typedef enum TnDtype {
     TN_COMPLEX128 = 10,
     TN_BOOL = 11,
     TN_BFLOAT16 = 15,
-    TN_DTYPE_LIMIT = 16
+    TN_UINT16 = 27, /* only quantized, cast and copied, so it is not among the integers below */
+    TN_DTYPE_LIMIT = 32
 } TnDtype;
 
 /* A set of dtypes, one bit each. */
@@ -35,7 +36,7 @@ typedef uint32_t TnDtypeSet;
 #define TN_FLOAT_DTYPES (TN_HALF_DTYPES | TN_ONLY(TN_FLOAT32) | TN_ONLY(TN_FLOAT64))
 #define TN_COMPLEX_DTYPES (TN_ONLY(TN_COMPLEX64) | TN_ONLY(TN_COMPLEX128))
 #define TN_REAL_DTYPES (TN_ONLY(TN_BOOL) | TN_INTEGER_DTYPES | TN_FLOAT_DTYPES)
-#define TN_EVERY_DTYPE (TN_REAL_DTYPES | TN_COMPLEX_DTYPES)
+#define TN_EVERY_DTYPE (TN_REAL_DTYPES | TN_COMPLEX_DTYPES | TN_ONLY(TN_UINT16))
 
 /* Runs the statement that follows with `dtype` set to each member of `set`. */
 #define TN_FOR_EACH_DTYPE(dtype, set)                                                              \
@@ -64,7 +65,8 @@ static inline bool tn_is_integer(TnDtype dtype) {
 
 /* Bytes in one element. */
 static inline size_t tn_dtype_size(TnDtype dtype) {
-    static const uint8_t sizes[TN_DTYPE_LIMIT] = {1, 1, 2, 4, 8, 2, 4, 8, 0, 8, 16, 1, 0, 0, 0, 2};
+    static const uint8_t sizes[TN_DTYPE_LIMIT] = {1, 1, 2, 4, 8, 2, 4, 8, 0, 8, 16, 1, 0, 0,
+                                                  0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0,  0, 0, 2};
     return sizes[(unsigned)dtype % TN_DTYPE_LIMIT];
 }
 

@@ -26,7 +26,8 @@ typedef enum TnType {
     TN_TYPE_OPTIONAL_TENSOR_LIST,
     TN_TYPE_SCALAR,
     TN_TYPE_DTYPE,
-    TN_TYPE_MEMORY_FORMAT
+    TN_TYPE_MEMORY_FORMAT,
+    TN_TYPE_GENERATOR /* always None */
 } TnType;
 
 enum TnArgumentFlags {

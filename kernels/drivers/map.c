@@ -99,7 +99,9 @@ __attribute__((noinline)) static void run_staged(const Job *job, Route route, co
             repeats |= tiles[i].row_stride == 0;
         }
     }
-    int64_t limit = tn_min((int64_t)(share / tn_dtype_size(job->map->dtype)), 2 * TN_BLOCK);
+    int64_t widest =
+        tn_max((int64_t)tn_dtype_size(job->map->dtype), (int64_t)tn_dtype_size(job->map->result));
+    int64_t limit = tn_min((int64_t)share / widest, 2 * TN_BLOCK);
     /* From memory, operands must take short turns, or only one would be on its way at a time. */
     if (TN_TUNED && cols >= UNCACHED_ROW && !transposes)
         limit = tn_min(limit, TURN_BYTES / (int64_t)tn_dtype_size(job->map->dtype));

@@ -204,11 +204,11 @@ static int64_t position_of(const TnKeys *keys, Selection selection) {
     return position;
 }
 
-int64_t tn_order_median(TnIsa isa, TnDtype dtype, const TnSequence *sequence, void *workspace) {
+int64_t tn_order_select(TnIsa isa, TnDtype dtype, const TnSequence *sequence, int64_t rank,
+                        bool nan_wins, void *workspace) {
     Sorter sorter = make_sorter(isa, dtype, workspace, sequence->length);
-    int64_t rank = (sequence->length - 1) / 2;
     sorter.loops->make_keys(&sorter.keys, sequence, NULL);
-    if (sorter.keys.has_nan)
+    if (nan_wins && sorter.keys.has_nan)
         return position_of(&sorter.keys, (Selection){sorter.keys.greatest, 0});
     if (sequence->length > sorter.loops->few)
         return position_of(&sorter.keys, select_key(&sorter, rank));

@@ -19,7 +19,9 @@ size_t tn_order_workspace(int64_t length, int64_t count);
 const int64_t *tn_order_first(TnIsa isa, TnDtype dtype, const TnSequence *sequence, int64_t count,
                               void *workspace);
 
-/* The index of the lower median, or of the first NaN if there is one. */
-int64_t tn_order_median(TnIsa isa, TnDtype dtype, const TnSequence *sequence, void *workspace);
+/* The index of the element that has `rank` others before it; or with `nan_wins`, of the first NaN.
+ */
+int64_t tn_order_select(TnIsa isa, TnDtype dtype, const TnSequence *sequence, int64_t rank,
+                        bool nan_wins, void *workspace);
 
 #endif

@@ -28,4 +28,13 @@ typedef struct TnScanLoops {
     void (*scan)(const TnLaneMatrix *matrix, const TnScan *scan); /* NULL for other types */
 } TnScanLoops;
 
+/* These take one contiguous lane, and an out that is apart from it. */
+typedef struct TnRunningLoops {
+    /* The greatest or least so far, or the latest NaN, and the index of the last such element. */
+    void (*extremes)(void *values, int64_t *indices, int64_t index_stride, const void *input,
+                     int64_t length, bool greatest);
+    /* The logarithm of the sum of the exponentials so far. NULL for integers. */
+    void (*log_sums)(void *out, const void *input, int64_t length);
+} TnRunningLoops;
+
 #endif

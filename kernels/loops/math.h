@@ -157,15 +157,14 @@ TN_INLINE Vec vec_exp_nonpositive(Vec x) {
     return vec_scale(vec_exp_near_zero(parts.rest), parts.n);
 }
 
-/* The same for a softmax, where subnormal results may be zeros: some CPUs are slow to make them. */
+/* The same for a softmax, where masked terms are common and some CPUs are slow to underflow. */
 TN_INLINE Vec vec_exp_weight(Vec x) {
 #ifdef TN_TARGET_avx512
     return vec_exp_nonpositive(x);
 #else
-    Mask vanishes = x < (Elem)((2 - EXPONENT_BIAS) * M_LN2);
+    Mask vanishes = x < EXP_LOWEST;
     ExpParts parts = vec_split_exp(vec_select(vanishes, (Vec){0}, x));
-    return vec_exp_near_zero(parts.rest) *
-           vec_select(vanishes, (Vec){0}, vec_power_of_two(parts.n));
+    return vec_select(vanishes, (Vec){0}, vec_scale(vec_exp_near_zero(parts.rest), parts.n));
 #endif
 }
 

@@ -15,6 +15,8 @@ typedef struct TnDistributionLoops {
     /* Multiples of 2^-precision in [0, 1). */
     void (*uniform)(void *bits, size_t count, int precision);
     void (*normal)(void *bits, size_t count);
+    /* Positive, with a mean of 1 / rate. */
+    void (*exponential)(void *bits, size_t count, double rate);
     /* Drops each of `input` with chance `p`, and scales the rest. `count` may be any. */
     void (*dropout)(void *bits, size_t count, double p, const void *input, uint8_t *kept);
 } TnDistributionLoops;

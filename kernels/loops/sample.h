@@ -13,21 +13,23 @@ typedef enum TnSamplePadding {
 } TnSamplePadding;
 
 /*
- * The image is [planes][height][width][channels], and the results [planes][points][channels].
- * Either `planes` or `channels` is 1.
+ * The image is [planes][depth][height][width][channels], and the results
+ * [planes][points][channels]. Either `planes` or `channels` is 1.
  */
 typedef struct TnSampling {
     TnSampleMode mode;
     TnSamplePadding padding;
     bool aligns_corners;
-    int64_t planes, height, width, channels;
+    int axes; /* 2, where the depth is 1; or 3, which cannot be bicubic */
+    int64_t planes, depth, height, width, channels;
     const void *zeros; /* a pixel of them */
 } TnSampling;
 
 /* Bytes that the loop may overwrite after its results. */
 #define TN_SAMPLE_SLACK 64
 
-/* `points` holds `count` pairs of x and y, which are -1 and 1 at the image's edges. */
+/* `points` holds the x, y and perhaps z of `count` points, which are -1 and 1 at the image's edges.
+ */
 typedef void TnSampleLoop(const TnSampling *sampling, void *results, const void *image,
                           const void *points, int64_t count);
 

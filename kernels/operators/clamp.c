@@ -48,9 +48,36 @@ bool tn_clamp_tensor_kernel(TnKernelContext *ctx, const TnTensor *self, const Tn
                   TN_INPUTS(self, min, max));
 }
 
+/* The least or the greatest value. */
+static TnScalar extreme(TnDtype dtype, bool is_upper) {
+    if (tn_is_float(dtype))
+        return tn_float(is_upper ? INFINITY : -INFINITY);
+    int64_t greatest = INT64_MAX >> (64 - 8 * tn_dtype_size(dtype));
+    if (dtype == TN_UINT8)
+        return tn_int(is_upper ? UINT8_MAX : 0);
+    return tn_int(is_upper ? greatest : -greatest - 1);
+}
+
+/* A bound as the loop takes it. One that is missing, or beyond every integer, bounds nothing. */
+static TnScalar loop_bound(TnScalar bound, bool is_upper, TnDtype dtype) {
+    TnScalar farthest = extreme(dtype, is_upper);
+    if (bound.tag == TN_TAG_NONE || tn_is_float(dtype))
+        return bound.tag == TN_TAG_NONE ? farthest : bound;
+    double real = tn_scalar_real(bound), limit = tn_scalar_real(farthest);
+    return (is_upper ? real > limit : real < limit) ? farthest : tn_int(tn_scalar_integer(bound));
+}
+
 static bool check_bounds_fit(TnKernelContext *ctx, const TnValue *args, const TnPlan *plan) {
-    return tn_check_scalar_fits(ctx, args, MIN, plan->outs->dtype, plan) &&
-           tn_check_scalar_fits(ctx, args, MAX, plan->outs->dtype, plan);
+    const TnDtype dtype = plan->outs->dtype;
+    TnValue bounded[] = {args[0], args[MIN], args[MAX]};
+    for (int i = MIN; i <= MAX; i++) {
+        bounded[i] = tn_box_scalar(loop_bound(tn_unbox_scalar(&args[i]), i == MAX, dtype));
+        TN_CHECK(ctx, dtype != TN_UINT8 || bounded[i].integer >= 0,
+                 "argument '%s': expected a value that fits uint8, found %" PRId64,
+                 plan->schema->args[i].name, bounded[i].integer);
+        TN_TRY(tn_check_scalar_fits(ctx, bounded, i, dtype, plan));
+    }
+    return true;
 }
 
 bool tn_clamp_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
@@ -58,20 +85,6 @@ bool tn_clamp_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
            tn_plan_promoted(ctx, args, 3, TN_INTEGER_DTYPES | TN_FLOAT_DTYPES, plan));
     plan->outs->accepts = TN_ONLY(plan->outs->dtype);
     return check_bounds_fit(ctx, args, plan);
-}
-
-/* A bound as the loop takes it. One that is missing becomes the compute type's extreme. */
-static TnScalar loop_bound(TnScalar bound, bool is_upper, TnDtype dtype) {
-    if (bound.tag != TN_TAG_NONE)
-        return tn_is_float(dtype) ? bound : tn_int(tn_scalar_integer(bound));
-    switch (dtype) {
-    case TN_UINT8: return tn_int(is_upper ? UINT8_MAX : 0);
-    case TN_INT8: return tn_int(is_upper ? INT8_MAX : INT8_MIN);
-    case TN_INT16:
-    case TN_INT32: return tn_int(is_upper ? INT32_MAX : INT32_MIN);
-    case TN_INT64: return tn_int(is_upper ? INT64_MAX : INT64_MIN);
-    default: return tn_float(is_upper ? INFINITY : -INFINITY);
-    }
 }
 
 static bool is_nan(TnScalar scalar) {
@@ -90,15 +103,7 @@ bool tn_clamp_kernel(TnKernelContext *ctx, const TnTensor *self, TnScalar min, T
 
 /* Unlike clamp it never promotes: the bounds of integers are truncated. */
 bool tn_hardtanh_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
-    TnDtype dtype = args[0].tensor->dtype;
-    TnValue bounded[] = {args[0], args[MIN], args[MAX]};
-    for (int i = MIN; i <= MAX && !tn_is_float(dtype); i++) {
-        bounded[i] = tn_box_int(tn_scalar_integer(tn_unbox_scalar(&args[i])));
-        TN_CHECK(ctx, dtype != TN_UINT8 || bounded[i].integer >= 0,
-                 "argument '%s': expected no negative bound for uint8, found %" PRId64,
-                 plan->schema->args[i].name, bounded[i].integer);
-    }
-    return tn_same_shape(ctx, args, plan) && check_bounds_fit(ctx, bounded, plan);
+    return tn_same_shape(ctx, args, plan) && check_bounds_fit(ctx, args, plan);
 }
 
 bool tn_relu_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {

@@ -155,12 +155,6 @@ static bool plan_range(TnKernelContext *ctx, const TnValue *args, TnScalar start
                        TnScalar step, TnPlan *plan) {
     bool whole = start.tag != TN_TAG_FLOAT && end.tag != TN_TAG_FLOAT && step.tag != TN_TAG_FLOAT;
     double first = tn_scalar_real(start), last = tn_scalar_real(end), by = tn_scalar_real(step);
-    /* For int64 alone, PyTorch drops fractions before it counts. */
-    if (!whole && chosen_dtype(args, plan, TN_FLOAT32) == TN_INT64) {
-        TN_CHECK(ctx, fabs(first) < 0x1p63 && fabs(last) < 0x1p63 && fabs(by) < 0x1p63,
-                 "expected a range that fits int64, found %g to %g by %g", first, last, by);
-        whole = true, first = trunc(first), last = trunc(last), by = trunc(by);
-    }
     TN_CHECK(ctx, by > 0 || by < 0, "expected a nonzero step, found %g", by);
     TN_CHECK(ctx, isfinite(first) && isfinite(last), "expected a finite range, found %g to %g",
              first, last);

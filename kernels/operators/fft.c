@@ -1,6 +1,6 @@
 /*
- * Fourier transforms of real tensors, and their inverses: a real sweep along the last of the
- * dimensions, and a complex one along each of the others.
+ * Fourier transforms, as a sweep along each dimension. For a real tensor or result, the sweep along
+ * the last of them is real.
  */
 #include "kernels/drivers/fft.h"
 
@@ -216,6 +216,10 @@ static void transform_complex(Group *group) {
     const Sweep *sweep = group->sweep;
     transfer_complex(group, locate(group, sweep->from, sweep->length, 2), 1, sweep->length, false);
     tn_run_fft(&sweep->fft, group->work, group->width, sweep->direction == INVERSE);
+    if (sweep->factor != 1) {
+        normalise_real_parts(group);
+        sweep->fft.loops->scale(group->work[0].im, sweep->length * group->width, sweep->factor);
+    }
     transfer_complex(group, locate(group, sweep->to, sweep->length, 2), 1, sweep->length, true);
 }
 
@@ -243,12 +247,11 @@ static void transform_groups(void *argument, int64_t begin, int64_t end, int wor
     }
 }
 
-static bool run_sweep(TnKernelContext *ctx, Sweep sweep, void *to, void *from, double factor) {
+static bool run_sweep(TnKernelContext *ctx, Sweep sweep, void *to, void *from) {
     size_t mark = ctx->scratch.used, size = tn_dtype_size(sweep.fft.dtype);
     TN_TRY(sweep.buffers = tn_scratch(ctx, scratch_size(ctx, &sweep)));
     sweep.to = to;
     sweep.from = from;
-    sweep.factor = factor;
     char *tables = sweep.buffers + buffers_size(ctx, &sweep);
     Group first = group_of_worker(&sweep, 0);
     tn_prepare_fft(&sweep.fft, tables, first.work);
@@ -268,7 +271,7 @@ static bool run_sweep(TnKernelContext *ctx, Sweep sweep, void *to, void *from, d
 
 /* A whole transform: its dimensions, the length of the real one, and the spectrum's shape. */
 typedef struct Transform {
-    bool inverse;
+    bool inverse, is_complex;
     int count, dims[TN_MAX_RANK];
     int64_t length;
     TnDtype dtype;
@@ -278,11 +281,14 @@ typedef struct Transform {
 
 static Sweep sweep_of(const TnKernelContext *ctx, const Transform *transform, int index) {
     int dim = transform->dims[index];
-    bool is_real = index == transform->count - 1, inverse = transform->inverse;
-    return describe(ctx->isa,
-                    is_real ? (inverse ? TO_REAL : FROM_REAL) : (inverse ? INVERSE : FORWARD),
-                    tn_shape_sizes(&transform->spectrum), transform->dtype, dim,
-                    is_real ? transform->length : transform->spectrum.sizes[dim]);
+    bool is_last = index == transform->count - 1, inverse = transform->inverse;
+    bool is_real = is_last && !transform->is_complex;
+    Sweep sweep = describe(
+        ctx->isa, is_real ? (inverse ? TO_REAL : FROM_REAL) : (inverse ? INVERSE : FORWARD),
+        tn_shape_sizes(&transform->spectrum), transform->dtype, dim,
+        is_real ? transform->length : transform->spectrum.sizes[dim]);
+    sweep.factor = is_last ? transform->factor : 1;
+    return sweep;
 }
 
 /* `last_size` is NULL for a forward transform. */
@@ -294,7 +300,7 @@ static bool read_transform(TnKernelContext *ctx, const TnTensor *self, TnIntList
              tn_ints_text(dims).chars);
     TN_CHECK(ctx, normalization >= 0 && normalization <= 2,
              "expected 'normalization' to be 0, 1 or 2, found %" PRId64, normalization);
-    *transform = (Transform){last_size != NULL, (int)dims.count, .dtype = self->dtype,
+    *transform = (Transform){last_size != NULL, .count = (int)dims.count, .dtype = self->dtype,
                              .spectrum.rank = self->rank};
     memcpy(transform->spectrum.sizes, self->sizes, sizeof self->sizes);
     double points = 1;
@@ -343,14 +349,44 @@ bool tn_fft_r2c_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     return true;
 }
 
+static bool sweep_into(TnKernelContext *ctx, const Transform *transform, const TnTensor *self,
+                       const TnTensor *out) {
+    for (int last = transform->count - 1, i = last; i >= 0 && tn_numel(out) > 0; i--)
+        TN_TRY(run_sweep(ctx, sweep_of(ctx, transform, i), out->data,
+                         i == last ? self->data : out->data));
+    return true;
+}
+
 bool tn_fft_r2c_kernel(TnKernelContext *ctx, const TnTensor *self, TnIntList dim,
                        int64_t normalization, bool onesided, TnTensor *out) {
     Transform transform;
-    TN_TRY(read_forward(ctx, self, dim, normalization, onesided, &transform));
-    for (int last = transform.count - 1, i = last; i >= 0 && tn_numel(out) > 0; i--)
-        TN_TRY(run_sweep(ctx, sweep_of(ctx, &transform, i), out->data,
-                         i == last ? self->data : out->data, transform.factor));
+    return read_forward(ctx, self, dim, normalization, onesided, &transform) &&
+           sweep_into(ctx, &transform, self, out);
+}
+
+static bool read_complex(TnKernelContext *ctx, const TnTensor *self, TnIntList dims,
+                         int64_t normalization, bool forward, Transform *transform) {
+    TN_TRY(read_transform(ctx, self, dims, normalization, NULL, transform));
+    transform->is_complex = true;
+    transform->inverse = !forward;
     return true;
+}
+
+bool tn_fft_c2c_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    Transform transform = {0};
+    TN_TRY(args[1].ints.count == 0 || read_complex(ctx, args[0].tensor, args[1].ints,
+                                                   args[2].integer, args[3].boolean, &transform));
+    plan_sweeps(ctx, plan, &transform);
+    return tn_same_shape(ctx, args, plan);
+}
+
+bool tn_fft_c2c_kernel(TnKernelContext *ctx, const TnTensor *self, TnIntList dim,
+                       int64_t normalization, bool forward, TnTensor *out) {
+    if (dim.count == 0)
+        return tn_tensor_copy(ctx, out, self);
+    Transform transform;
+    return read_complex(ctx, self, dim, normalization, forward, &transform) &&
+           sweep_into(ctx, &transform, self, out);
 }
 
 bool tn_fft_c2r_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
@@ -390,8 +426,8 @@ bool tn_fft_c2r_kernel(TnKernelContext *ctx, const TnTensor *self, TnIntList dim
         TN_TRY(result = tn_scratch(ctx, tn_saturating_bytes(tn_numel(out), tn_dtype_size(real))));
     for (int i = 0; i < transform.count; i++)
         TN_TRY(run_sweep(ctx, sweep_of(ctx, &transform, i),
-                         i == transform.count - 1 ? result : between, i == 0 ? self->data : between,
-                         transform.factor));
+                         i == transform.count - 1 ? result : between,
+                         i == 0 ? self->data : between));
     if (out->dtype != real)
         tn_cast(ctx->isa, out->data, out->dtype, result, real, tn_numel(out));
     return true;

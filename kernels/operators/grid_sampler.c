@@ -1,4 +1,4 @@
-/* grid_sampler_2d: sampling images at the points of a grid. */
+/* Sampling images or volumes at the points of a grid. */
 #include <string.h>
 
 #include "kernels/drivers/image.h"
@@ -36,13 +36,16 @@ typedef struct Job {
 static const TnImageLayout PLANAR = {.channel_dim = 1};
 
 static void describe(Job *job, const TnTensor *input, const TnTensor *grid) {
-    int64_t channels = input->sizes[1], pixels = input->sizes[2] * input->sizes[3];
+    const int rank = input->rank;
+    int64_t channels = input->sizes[1], pixels = tn_size_between(input, 2, rank);
     /* Float32 lanes count pixels exactly only so far. */
-    bool is_huge = pixels > INT32_MAX || tn_max(input->sizes[2], input->sizes[3]) > 1 << 24;
+    bool is_huge = pixels > INT32_MAX;
+    for (int dim = 2; dim < rank; dim++)
+        is_huge |= input->sizes[dim] > 1 << 24;
     job->compute =
         tn_is_float(input->dtype) && !is_huge ? tn_compute_dtype(input->dtype) : TN_FLOAT64;
-    job->points = grid->sizes[1] * grid->sizes[2];
-    job->layout = job->out_layout = tn_image_layout(input, 2);
+    job->points = tn_size_between(grid, 1, rank - 1);
+    job->layout = job->out_layout = tn_image_layout(input, rank - 2);
     /* Whole pixels are far cheaper to blend, which repays a transposed copy unless few are read. */
     job->layout.channels_last |= channels >= LONG_PIXEL && job->points >= pixels / 16;
     job->images =
@@ -54,14 +57,17 @@ static void describe(Job *job, const TnTensor *input, const TnTensor *grid) {
         tn_saturating_align(tn_saturating_add(results, TN_SAMPLE_SLACK), TN_ALIGNMENT);
 }
 
-bool tn_grid_sampler_2d_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+static bool plan_sampling(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, int axes) {
     const TnTensor *input = args[0].tensor, *grid = args[1].tensor;
-    TN_CHECK(ctx, input->rank == 4 && input->sizes[2] > 0 && input->sizes[3] > 0,
-             "expected 'input' to have 4 dimensions, the last two not empty, found shape %s",
-             TN_SIZES_TEXT(input));
-    TN_CHECK(ctx, grid->rank == 4 && grid->sizes[0] == input->sizes[0] && grid->sizes[3] == 2,
-             "expected 'grid' to have shape [%" PRId64 ", height, width, 2], found %s",
-             input->sizes[0], TN_SIZES_TEXT(grid));
+    const int rank = 2 + axes;
+    TN_CHECK(ctx, input->rank == rank && tn_size_between(input, 2, rank) > 0,
+             "expected 'input' to have %d dimensions, the last %d not empty, found shape %s", rank,
+             axes, TN_SIZES_TEXT(input));
+    TN_CHECK(ctx,
+             grid->rank == rank && grid->sizes[0] == input->sizes[0] &&
+                 grid->sizes[rank - 1] == axes,
+             "expected 'grid' to have shape [%" PRId64 ", %sheight, width, %d], found %s",
+             input->sizes[0], axes == 3 ? "depth, " : "", axes, TN_SIZES_TEXT(grid));
     for (int i = 2; i <= 3; i++)
         TN_CHECK(ctx, args[i].integer >= 0 && args[i].integer <= 2,
                  "expected '%s' to be 0, 1 or 2, found %" PRId64, plan->schema->args[i].name,
@@ -73,8 +79,20 @@ bool tn_grid_sampler_2d_shape(TnKernelContext *ctx, const TnValue *args, TnPlan 
     tn_plan_image(plan, &some, job.compute, job.layout);
     tn_plan_image(plan, grid, job.compute, PLANAR);
     tn_plan_scratch(plan, tn_thread_count(ctx) + 1, job.buffer_size);
-    TnIntList sizes = TN_INTS(input->sizes[0], input->sizes[1], grid->sizes[1], grid->sizes[2]);
-    return tn_plan_image_out(ctx, args, plan, 0, input->dtype, sizes, job.out_layout);
+    TnShape shape = {
+        rank, {input->sizes[0], input->sizes[1], grid->sizes[1], grid->sizes[2], grid->sizes[3]}};
+    return tn_plan_image_out(ctx, args, plan, 0, input->dtype, tn_shape_sizes(&shape),
+                             job.out_layout);
+}
+
+bool tn_grid_sampler_2d_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    return plan_sampling(ctx, args, plan, 2);
+}
+
+bool tn_grid_sampler_3d_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    TN_CHECK(ctx, args[2].integer != TN_SAMPLE_BICUBIC,
+             "bicubic sampling is only for 2 dimensions");
+    return plan_sampling(ctx, args, plan, 3);
 }
 
 static void sample_block(const Job *job, int64_t image, int64_t first, char *results) {
@@ -83,8 +101,8 @@ static void sample_block(const Job *job, int64_t image, int64_t first, char *res
     TN_PICK(sample_loops, job->isa, job->compute)
     (&job->sampling, results,
      (char *)job->input.data +
-         (image - job->first_image) * tn_size_between(&job->input, 1, 4) * size,
-     (char *)job->grid.data + (image * job->points + first) * 2 * size, count);
+         (image - job->first_image) * tn_size_between(&job->input, 1, job->input.rank) * size,
+     (char *)job->grid.data + (image * job->points + first) * job->sampling.axes * size, count);
 
     /* Tiles of channels by points. */
     TnTile from = {results, job->compute, channels, 1};
@@ -122,9 +140,9 @@ static bool sample_images(TnKernelContext *ctx, Job *job, const TnTensor *input)
     return true;
 }
 
-bool tn_grid_sampler_2d_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *grid,
-                               int64_t interpolation_mode, int64_t padding_mode, bool align_corners,
-                               TnTensor *out) {
+bool tn_grid_sampler_kernel(TnKernelContext *ctx, const TnTensor *input, const TnTensor *grid,
+                            int64_t interpolation_mode, int64_t padding_mode, bool align_corners,
+                            TnTensor *out) {
     if (tn_numel(out) == 0)
         return true;
     Job job;
@@ -138,9 +156,11 @@ bool tn_grid_sampler_2d_kernel(TnKernelContext *ctx, const TnTensor *input, cons
     job.sampling = (TnSampling){(TnSampleMode)interpolation_mode,
                                 (TnSamplePadding)padding_mode,
                                 align_corners,
+                                input->rank - 2,
                                 channels / pixel,
-                                input->sizes[2],
-                                input->sizes[3],
+                                input->rank == 5 ? input->sizes[2] : 1,
+                                input->sizes[input->rank - 2],
+                                input->sizes[input->rank - 1],
                                 pixel,
                                 memset(job.buffers, 0, (size_t)pixel * tn_dtype_size(job.compute))};
     for (job.first_image = 0; job.first_image < out->sizes[0]; job.first_image += job.images)

@@ -2,6 +2,7 @@
 #include "kernels/drivers/masks.h"
 #include "kernels/drivers/picks.h"
 #include "kernels/drivers/working.h"
+#include "runtime/arithmetic.h"
 #include "runtime/walk.h"
 #include "tenon/ops.h"
 
@@ -20,6 +21,9 @@ typedef struct Coordinates {
 static void write_coordinates(void *argument, const int64_t *positions, int64_t count,
                               int64_t earlier) {
     const Coordinates *job = argument;
+    count = tn_min(count, job->out->sizes[0] - earlier);
+    if (count <= 0)
+        return;
     const int64_t row_stride = job->out->strides[0], col_stride = job->out->strides[1];
     int64_t *first = (int64_t *)job->out->data + earlier * row_stride;
     /* The first column holds what is left of each position as dimensions are peeled off it. */
@@ -46,6 +50,24 @@ bool tn_nonzero_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out
         job.reciprocals[dim] = 1.0 / (double)self->sizes[dim];
     tn_for_each_true(ctx, &mask, write_coordinates, &job);
     return true;
+}
+
+bool tn_nonzero_static_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    TN_CHECK(ctx, args[1].integer >= 0, "expected 'size' not to be negative, found %" PRId64,
+             args[1].integer);
+    tn_plan_out(plan, 0, TN_INT64, TN_INTS(args[1].integer, self->rank));
+    tn_plan_dense_input(plan, self, TN_BOOL, tn_numel(self));
+    return true;
+}
+
+bool tn_nonzero_static_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t size,
+                              int64_t fill_value, TnTensor *out) {
+    const int64_t found = tn_min(tn_count_true(ctx, self), size);
+    TnTensor rest = tn_view(out);
+    tn_view_narrow(&rest, 0, found, size - found);
+    tn_fill(ctx, &rest, tn_int(fill_value));
+    return found == 0 || tn_nonzero_kernel(ctx, self, out);
 }
 
 /* Pairs the masked elements of `whole`, in order, with those of `packed`. Both are contiguous. */

@@ -1,4 +1,5 @@
 /* Matrix products: mm, bmm, addmm and linear. */
+#include "kernels/drivers/complex_product.h"
 #include "kernels/drivers/map.h"
 #include "kernels/drivers/rows.h"
 #include "runtime/loops.h"
@@ -23,7 +24,10 @@ static bool plan_product(TnKernelContext *ctx, TnPlan *plan, const char *left_na
              "shapes %s of '%s' and %s of 'mat2' cannot be multiplied", TN_SIZES_TEXT(left),
              left_name, TN_SIZES_TEXT(right));
     tn_plan_out(plan, 0, left->dtype, tn_sizes(left))->shape.sizes[rank - 1] = cols;
-    tn_plan_product(ctx, plan, left->dtype, rows, cols, depth);
+    if (tn_is_complex(left->dtype))
+        tn_plan_complex_product(ctx, plan, left, right);
+    else
+        tn_plan_product(ctx, plan, left->dtype, rows, cols, depth);
     return true;
 }
 
@@ -55,6 +59,11 @@ bool tn_mm_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *ma
     TnProduct product;
     describe_product(&product, ctx->isa, self, mat2, out);
     return tn_multiply(ctx, &product);
+}
+
+bool tn_complex_mm_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *mat2,
+                          TnTensor *out) {
+    return tn_multiply_complex(ctx, self, mat2, NULL, out);
 }
 
 bool tn_addmm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
@@ -95,6 +104,16 @@ bool tn_addmm_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor 
         product.beta = &beta_element;
     }
     return tn_multiply(ctx, &product);
+}
+
+bool tn_complex_addmm_kernel(TnKernelContext *ctx, const TnTensor *self, const TnTensor *mat1,
+                             const TnTensor *mat2, TnScalar beta, TnScalar alpha, TnTensor *out) {
+    int64_t alpha_element;
+    if (store_factor(alpha, out->dtype, &alpha_element) == 0 || mat2->sizes[0] == 0)
+        tn_fill(ctx, out, tn_int(0));
+    else
+        TN_TRY(tn_multiply_complex(ctx, mat1, mat2, &alpha_element, out));
+    return tn_scalar_real(beta) == 0 || tn_add_kernel(ctx, out, self, beta, out);
 }
 
 bool tn_linear_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {

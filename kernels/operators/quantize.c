@@ -7,7 +7,7 @@
 
 TN_FLOAT_LOOPS(const TnQuantizeLoops, quantize);
 
-#define QUANTIZED_DTYPES (TN_INTEGER_DTYPES & ~TN_ONLY(TN_INT64))
+#define QUANTIZED_DTYPES ((TN_INTEGER_DTYPES & ~TN_ONLY(TN_INT64)) | TN_ONLY(TN_UINT16))
 
 /* The dimensions [begin, end) of the input, along which scales and zero points vary. */
 typedef struct Varying {
@@ -26,7 +26,7 @@ static bool check_range(TnKernelContext *ctx, const TnValue *quant_min, TnDtype 
              tn_dtypes_text(QUANTIZED_DTYPES).chars, tn_dtype_name(dtype));
     int64_t low = quant_min[0].integer, high = quant_min[1].integer;
     int64_t values = INT64_C(1) << 8 * tn_dtype_size(dtype);
-    int64_t least = dtype == TN_UINT8 ? 0 : -values / 2;
+    int64_t least = dtype == TN_UINT8 || dtype == TN_UINT16 ? 0 : -values / 2;
     TN_CHECK(ctx, least <= low && low <= high && high < least + values,
              "expected 'quant_min' and 'quant_max' to be a range of %s, found %" PRId64
              " and %" PRId64,

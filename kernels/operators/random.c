@@ -7,6 +7,7 @@
 #include <float.h>
 #include <string.h>
 
+#include "kernels/drivers/formats.h"
 #include "runtime/arithmetic.h"
 #include "runtime/loops.h"
 #include "runtime/walk.h"
@@ -17,7 +18,7 @@ TN_FLOAT_LOOPS(const TnDistributionLoops, distribution);
 
 enum { GRAIN_BLOCKS = 8 * 1024 / TN_BLOCK };
 
-typedef enum Distribution { UNIFORM, NORMAL, DROPOUT } Distribution;
+typedef enum Distribution { UNIFORM, NORMAL, EXPONENTIAL, INTEGERS, DROPOUT } Distribution;
 
 typedef struct Job {
     Distribution distribution;
@@ -25,6 +26,8 @@ typedef struct Job {
     double p; /* these three are dropout's */
     const char *input;
     uint8_t *kept;
+    double rate;       /* of EXPONENTIAL */
+    int64_t low, high; /* of INTEGERS */
     TnIsa isa;
     uint64_t seed, first_draw;
 } Job;
@@ -45,6 +48,25 @@ static void draw(TnIsa isa, TnBlock *block, uint64_t seed, uint64_t first, int64
     TN_PICK(draw_loops, isa, TN_FLOAT32)((uint64_t *)block, seed, first, (size_t)count);
 }
 
+/* A number below `limit`. None is likelier than another by more than limit / 2^64. */
+static uint64_t number_below(uint64_t limit, uint64_t bits) {
+    if (limit > UINT32_MAX)
+        return bits % limit;
+    return ((bits >> 32) * limit + ((bits & UINT32_MAX) * limit >> 32)) >> 32;
+}
+
+static void fill_integers(const Job *job, int64_t start, int64_t count) {
+    TnBlock bits;
+    uint64_t *numbers = (uint64_t *)&bits;
+    const uint64_t low = (uint64_t)job->low, range = (uint64_t)job->high - low;
+    draw(job->isa, &bits, job->seed, job->first_draw + (uint64_t)start, draws_for(count, TN_INT64));
+    for (int64_t i = 0; i < count; i++)
+        numbers[i] = low + number_below(range, numbers[i]);
+    TnDtype dtype = job->out->dtype;
+    tn_cast(job->isa, (char *)job->out->data + (size_t)start * tn_dtype_size(dtype), dtype, numbers,
+            TN_INT64, count);
+}
+
 static void fill_block(const Job *job, int64_t start, int64_t count) {
     TnDtype dtype = job->out->dtype, compute = tn_compute_dtype(dtype);
     const TnDistributionLoops *loops = TN_PICK(distribution_loops, job->isa, compute);
@@ -58,6 +80,8 @@ static void fill_block(const Job *job, int64_t start, int64_t count) {
         loops->uniform(&bits, whole_groups, precision_of(dtype));
     } else if (job->distribution == NORMAL) {
         loops->normal(&bits, whole_groups);
+    } else if (job->distribution == EXPONENTIAL) {
+        loops->exponential(&bits, whole_groups, job->rate);
     } else {
         if (dtype != compute)
             tn_cast(job->isa, &widened, compute, job->input + offset, dtype, count);
@@ -72,7 +96,8 @@ static void fill_blocks(void *argument, int64_t begin, int64_t end, int worker) 
     const Job *job = argument;
     int64_t count = tn_numel(job->out);
     for (int64_t block = begin; block < end; block++)
-        fill_block(job, block * TN_BLOCK, tn_min(TN_BLOCK, count - block * TN_BLOCK));
+        (job->distribution == INTEGERS ? fill_integers : fill_block)(
+            job, block * TN_BLOCK, tn_min(TN_BLOCK, count - block * TN_BLOCK));
 }
 
 static bool fill(TnKernelContext *ctx, Job job) {
@@ -80,7 +105,8 @@ static bool fill(TnKernelContext *ctx, Job job) {
     job.isa = ctx->isa;
     job.seed = ctx->random_seed;
     job.first_draw = ctx->random_counter;
-    ctx->random_counter += (uint64_t)draws_for(count, job.out->dtype);
+    ctx->random_counter +=
+        (uint64_t)draws_for(count, job.distribution == INTEGERS ? TN_INT64 : job.out->dtype);
     tn_parallel_for(ctx, tn_ceil_div(count, TN_BLOCK), GRAIN_BLOCKS, fill_blocks, &job);
     return true;
 }
@@ -99,6 +125,58 @@ bool tn_rand_kernel(TnKernelContext *ctx, TnIntList size, TnTensor *out) {
 bool tn_randn_kernel(TnKernelContext *ctx, TnIntList size, TnTensor *out) {
     (void)size;
     return fill(ctx, (Job){NORMAL, out});
+}
+
+bool tn_random_like_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    TnOutSpec *out = tn_plan_out(plan, 0, self->dtype, tn_sizes(self));
+    out->accepts = TN_FLOAT_DTYPES;
+    return tn_plan_format(ctx, out, tn_optional_format(&args[1]), self);
+}
+
+bool tn_rand_like_kernel(TnKernelContext *ctx, const TnTensor *self, TnMemoryFormat memory_format,
+                         TnTensor *out) {
+    (void)self, (void)memory_format;
+    return fill(ctx, (Job){UNIFORM, out});
+}
+
+bool tn_randn_like_kernel(TnKernelContext *ctx, const TnTensor *self, TnMemoryFormat memory_format,
+                          TnTensor *out) {
+    (void)self, (void)memory_format;
+    return fill(ctx, (Job){NORMAL, out});
+}
+
+bool tn_exponential_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    TN_CHECK(ctx, args[1].real > 0, "expected 'lambd' to be positive, found %g", args[1].real);
+    return tn_same_shape(ctx, args, plan);
+}
+
+bool tn_exponential_kernel(TnKernelContext *ctx, const TnTensor *self, double lambd,
+                           const void *generator, TnTensor *out) {
+    (void)self, (void)generator;
+    return fill(ctx, (Job){EXPONENTIAL, out, .rate = lambd});
+}
+
+bool tn_randint_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const int64_t low = args[0].integer, high = args[1].integer;
+    const TnTensor *out = tn_optional_tensor(&args[3]);
+    const TnDtype dtype = out ? out->dtype : TN_INT64;
+    TN_CHECK(ctx, low < high, "expected 'low' to be below 'high', found %" PRId64 " and %" PRId64,
+             low, high);
+    const bool is_unsigned = dtype == TN_UINT8 || dtype == TN_BOOL;
+    TN_CHECK(ctx,
+             tn_scalar_fits(tn_int(low), dtype) && tn_scalar_fits(tn_int(high - 1), dtype) &&
+                 (!is_unsigned || low >= 0) && (dtype != TN_BOOL || high <= 2),
+             "%s cannot hold the numbers from %" PRId64 " to %" PRId64, tn_dtype_name(dtype), low,
+             high - 1);
+    tn_plan_out(plan, 0, TN_INT64, args[2].ints)->accepts = TN_REAL_DTYPES;
+    return true;
+}
+
+bool tn_randint_kernel(TnKernelContext *ctx, int64_t low, int64_t high, TnIntList size,
+                       TnTensor *out) {
+    (void)size;
+    return fill(ctx, (Job){INTEGERS, out, .low = low, .high = high});
 }
 
 bool tn_native_dropout_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
@@ -137,13 +215,6 @@ bool tn_randperm_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) 
     if (dtype != TN_INT64)
         tn_plan_scratch(plan, n, sizeof(int64_t));
     return true;
-}
-
-/* A number below `limit`. None is likelier than another by more than limit / 2^64. */
-static uint64_t number_below(uint64_t limit, uint64_t bits) {
-    if (limit > UINT32_MAX)
-        return bits % limit;
-    return ((bits >> 32) * limit + ((bits & UINT32_MAX) * limit >> 32)) >> 32;
 }
 
 /* Fisher and Yates's shuffle, growing from the front. */

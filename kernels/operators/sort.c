@@ -1,4 +1,4 @@
-/* Sorting, the top few, and medians. */
+/* Sorting, the top few, and the element of a given rank. */
 #include <math.h>
 #include <string.h>
 
@@ -55,17 +55,33 @@ bool tn_topk_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     return plan_first(ctx, args, plan, dim, k);
 }
 
-bool tn_median_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+static bool plan_selection(TnKernelContext *ctx, const TnValue *args, TnPlan *plan, int dim,
+                           bool keepdim) {
     const TnTensor *self = args[0].tensor;
-    int dim;
-    TN_TRY(tn_wrap_dim(ctx, args[1].integer, self->rank, &dim));
     TN_CHECK(ctx, tn_lane_length(self, dim) > 0,
              "expected elements along dimension %d, but self has shape %s", dim,
              TN_SIZES_TEXT(self));
-    tn_plan_reduced_out(plan, 0, self->dtype, self, (TnDimSet)1 << dim, args[2].boolean);
-    tn_plan_reduced_out(plan, 1, TN_INT64, self, (TnDimSet)1 << dim, args[2].boolean);
+    tn_plan_reduced_out(plan, 0, self->dtype, self, (TnDimSet)1 << dim, keepdim);
+    tn_plan_reduced_out(plan, 1, TN_INT64, self, (TnDimSet)1 << dim, keepdim);
     TnLanes lanes = find_lanes(self, dim, tn_lane_length(self, dim), values_out(args, plan), NULL);
     tn_plan_lanes(ctx, plan, &lanes);
+    return true;
+}
+
+bool tn_median_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    int dim;
+    return tn_wrap_dim(ctx, args[1].integer, args[0].tensor->rank, &dim) &&
+           plan_selection(ctx, args, plan, dim, args[2].boolean);
+}
+
+bool tn_kthvalue_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    int64_t k = args[1].integer;
+    int dim;
+    TN_TRY(tn_wrap_dim(ctx, args[2].integer, self->rank, &dim) &&
+           plan_selection(ctx, args, plan, dim, args[3].boolean));
+    TN_CHECK(ctx, k >= 1 && k <= tn_lane_length(self, dim),
+             "expected k from 1 to %" PRId64 ", found %" PRId64, tn_lane_length(self, dim), k);
     return true;
 }
 
@@ -85,14 +101,17 @@ bool tn_median_all_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan
 
 typedef struct Ordering {
     int64_t count;
-    bool descending, is_median;
+    bool descending;
+    bool selects; /* only the element of this `rank` is wanted */
+    bool nan_wins;
+    int64_t rank;
 } Ordering;
 
 /* Inserting costs a step for each element and rank, but serves a vector of lanes. */
 static bool suits_columns(const TnOrderLoops *loops, Ordering ordering, const TnBundle *bundle) {
     enum { MOST_STEPS_A_LANE = 48 };
     int64_t lanes = tn_min(bundle->count, loops->lanes);
-    return TN_TUNED && !ordering.is_median && bundle->length <= TN_MOST_FEW &&
+    return TN_TUNED && !ordering.selects && bundle->length <= TN_MOST_FEW &&
            ordering.count <= TN_MOST_KEPT &&
            (bundle->length - ordering.count / 2) * ordering.count <= MOST_STEPS_A_LANE * lanes &&
            lanes >= 4;
@@ -126,10 +145,11 @@ static void run_bundle(const void *argument, const TnBundle *given) {
     for (int64_t lane = 0; lane < bundle.count; lane++) {
         TnSequence sequence = {tn_tile_at(bundle.tiles[SELF], lane, 0).data, bundle.length,
                                ordering.descending};
-        int64_t median = 0;
-        const int64_t *order = &median;
-        if (ordering.is_median)
-            median = tn_order_median(bundle.isa, dtype, &sequence, bundle.workspace);
+        int64_t selected = 0;
+        const int64_t *order = &selected;
+        if (ordering.selects)
+            selected = tn_order_select(bundle.isa, dtype, &sequence, ordering.rank,
+                                       ordering.nan_wins, bundle.workspace);
         else
             order = tn_order_first(bundle.isa, dtype, &sequence, ordering.count, bundle.workspace);
         loops->gather(tn_tile_at(bundle.tiles[VALUES], lane, 0).data, sequence.data, order,
@@ -167,15 +187,23 @@ bool tn_topk_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t k, int64
     return put_first(ctx, self, dim, largest, values, indices);
 }
 
-bool tn_median_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool keepdim,
-                      TnTensor *values, TnTensor *indices) {
+/* With a `k` of 0 it takes the lower median, which any NaN stands for. */
+bool tn_kthvalue_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t k, int64_t dim,
+                        bool keepdim, TnTensor *values, TnTensor *indices) {
     int wrapped;
     TN_TRY(tn_wrap_dim(ctx, dim, self->rank, &wrapped));
     TnTensor outs[] = {tn_view(values), tn_view(indices)};
     for (size_t i = 0; i < TN_COUNT(outs) && !keepdim && self->rank > 0; i++)
         TN_TRY(tn_view_unsqueeze(ctx, &outs[i], wrapped));
     TnLanes lanes = find_lanes(self, wrapped, tn_lane_length(self, wrapped), &outs[0], &outs[1]);
-    return tn_for_lanes(ctx, &lanes, run_bundle, &(Ordering){.count = 1, .is_median = true});
+    Ordering ordering = {1, .selects = true, .nan_wins = k == 0,
+                         .rank = k ? k - 1 : (tn_lane_length(self, wrapped) - 1) / 2};
+    return tn_for_lanes(ctx, &lanes, run_bundle, &ordering);
+}
+
+bool tn_median_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t dim, bool keepdim,
+                      TnTensor *values, TnTensor *indices) {
+    return tn_kthvalue_kernel(ctx, self, 0, dim, keepdim, values, indices);
 }
 
 bool tn_median_all_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {

@@ -1,4 +1,4 @@
-/* Resizing images: nearest, bilinear, antialiased bilinear and bicubic. */
+/* Resizing images: nearest, and bilinear or bicubic with or without antialiasing. */
 #include <math.h>
 
 #include "kernels/drivers/window.h"
@@ -199,32 +199,46 @@ static TnWindow linear_window(const TnAxis *axis, int64_t index, double *weights
     return clamp_taps(axis, pixel, (double[]){1 - fraction, fraction}, 2, weights);
 }
 
-/* Keys' kernel with a = -0.75, at a distance of up to 2. */
-static double cubic(double x) {
-    const double a = -0.75;
+/* Keys' kernel, at a distance of up to 2. */
+static double cubic(double a, double x) {
     return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : ((a * x - 5 * a) * x + 8 * a) * x - 4 * a;
 }
 
 static TnWindow cubic_window(const TnAxis *axis, int64_t index, double *weights) {
     int64_t pixel;
     double t = locate(axis, index, -0.5, &pixel);
-    double taps[] = {cubic(t + 1), cubic(t), cubic(1 - t), cubic(2 - t)};
+    const double a = -0.75;
+    double taps[] = {cubic(a, t + 1), cubic(a, t), cubic(a, 1 - t), cubic(a, 2 - t)};
     return clamp_taps(axis, pixel - 1, taps, 4, weights);
 }
 
-/* A triangle as wide as two output pixels, so that shrinking leaves no input out. */
-static TnWindow antialiased_window(const TnAxis *axis, int64_t index, double *weights) {
+/*
+ * A filter that reaches `support` output pixels each way, so that shrinking leaves no input out: 1
+ * for a triangle, and 2 for a cubic.
+ */
+static TnWindow antialiased_window(const TnAxis *axis, int64_t index, int support,
+                                   double *weights) {
     double centre = rounded(axis, axis->scale * ((double)index + 0.5)),
-           radius = fmax(axis->scale, 1);
-    double size = (double)axis->in_size, slope = 1 / radius, total = 0;
-    int64_t first = (int64_t)clamped(centre - radius + 0.5, 0, size);
-    int64_t count = (int64_t)clamped(centre + radius + 0.5, 0, size) - first;
+           radius = support * fmax(axis->scale, 1);
+    double size = (double)axis->in_size, slope = support / radius, total = 0;
+    int64_t first = (int64_t)clamped(rounded(axis, centre - radius) + 0.5, 0, size);
+    int64_t count = (int64_t)clamped(rounded(axis, centre + radius) + 0.5, 0, size) - first;
     count = tn_min(count, axis->reach);
-    for (int64_t i = 0; i < count; i++)
-        total += weights[i] = clamped(1 - fabs(((double)(first + i) - centre + 0.5) * slope), 0, 1);
-    for (int64_t i = 0; i < count && total > 0; i++)
+    for (int64_t i = 0; i < count; i++) {
+        double distance = fmin(fabs(((double)(first + i) - centre + 0.5) * slope), support);
+        total += weights[i] = support == 1 ? 1 - distance : cubic(-0.5, distance);
+    }
+    for (int64_t i = 0; i < count && total != 0; i++)
         weights[i] /= total;
     return (TnWindow){first, count};
+}
+
+static TnWindow antialiased_linear_window(const TnAxis *axis, int64_t index, double *weights) {
+    return antialiased_window(axis, index, 1, weights);
+}
+
+static TnWindow antialiased_cubic_window(const TnAxis *axis, int64_t index, double *weights) {
+    return antialiased_window(axis, index, 2, weights);
 }
 
 static TnAxis interpolated_axis(const TnTensor *input, const Target *target, int index,
@@ -245,7 +259,9 @@ static TnAxis interpolated_axis(const TnTensor *input, const Target *target, int
         axis.rule = NULL;
     axis.advance = (int64_t)fmin(axis.scale, fmin((double)axis.in_size, 0x1p60)) + 1;
     /* One more than the taps, for rounding. */
-    axis.reach = rule == linear_window ? 3 : rule == cubic_window ? 5 : 2 * axis.advance + 2;
+    int64_t support = rule == linear_window || rule == antialiased_linear_window ? 1 : 2;
+    axis.reach = rule == linear_window || rule == cubic_window ? 2 * support + 1
+                                                               : 2 * support * axis.advance + 2;
     return axis;
 }
 
@@ -297,7 +313,7 @@ static bool run_sized(TnKernelContext *ctx, const TnTensor *self, TnIntList outp
 }
 
 bool tn_upsample_bilinear2d_aa_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
-    return plan_sized(ctx, args, plan, antialiased_window);
+    return plan_sized(ctx, args, plan, antialiased_linear_window);
 }
 
 bool tn_upsample_bilinear2d_aa_kernel(TnKernelContext *ctx, const TnTensor *self,
@@ -305,7 +321,19 @@ bool tn_upsample_bilinear2d_aa_kernel(TnKernelContext *ctx, const TnTensor *self
                                       const double *scales_h, const double *scales_w,
                                       TnTensor *out) {
     return run_sized(ctx, self, output_size, align_corners, scales_h, scales_w, out,
-                     antialiased_window);
+                     antialiased_linear_window);
+}
+
+bool tn_upsample_bicubic2d_aa_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    return plan_sized(ctx, args, plan, antialiased_cubic_window);
+}
+
+bool tn_upsample_bicubic2d_aa_kernel(TnKernelContext *ctx, const TnTensor *self,
+                                     TnIntList output_size, bool align_corners,
+                                     const double *scales_h, const double *scales_w,
+                                     TnTensor *out) {
+    return run_sized(ctx, self, output_size, align_corners, scales_h, scales_w, out,
+                     antialiased_cubic_window);
 }
 
 bool tn_upsample_bicubic2d_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {

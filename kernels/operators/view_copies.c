@@ -248,6 +248,44 @@ bool tn_view_as_real_copy_kernel(TnKernelContext *ctx, const TnTensor *self, TnT
     return as_real(ctx, &view) && copy_view(ctx, out, &view);
 }
 
+bool tn_view_as_complex_copy_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    TN_CHECK(ctx, self->rank > 0 && self->sizes[self->rank - 1] == 2,
+             "expected the last size of 'self' to be 2, found shape %s", TN_SIZES_TEXT(self));
+    tn_plan_out(plan, 0, tn_promote_dtypes(self->dtype, TN_COMPLEX64),
+                (TnIntList){self->sizes, (size_t)self->rank - 1});
+    return true;
+}
+
+bool tn_view_as_complex_copy_kernel(TnKernelContext *ctx, const TnTensor *self, TnTensor *out) {
+    TnTensor parts = tn_view(out);
+    return as_real(ctx, &parts) && copy_view(ctx, &parts, self);
+}
+
+bool tn_view_dtype_copy_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    const TnTensor *self = args[0].tensor;
+    TnOutSpec *out = tn_plan_out(plan, 0, (TnDtype)args[1].integer, tn_sizes(self));
+    const int64_t from = (int64_t)tn_dtype_size(self->dtype),
+                  to = (int64_t)tn_dtype_size(out->dtype);
+    if (from == to)
+        return true;
+    TN_CHECK(ctx, self->rank > 0 && self->sizes[self->rank - 1] * from % to == 0,
+             "expected the last dimension of %s%s to hold whole elements of %s",
+             tn_dtype_name(self->dtype), TN_SIZES_TEXT(self), tn_dtype_name(out->dtype));
+    out->shape.sizes[self->rank - 1] = self->sizes[self->rank - 1] * from / to;
+    return true;
+}
+
+/* Both are contiguous. Bytes that become bools are made 0 or 1. */
+bool tn_view_dtype_copy_kernel(TnKernelContext *ctx, const TnTensor *self, TnDtype dtype,
+                               TnTensor *out) {
+    TnTensor from = {self->data, TN_UINT8, 1, .sizes = {(int64_t)tn_nbytes(self)}, .strides = {1}};
+    TnTensor to = from;
+    to.data = out->data;
+    to.dtype = dtype == TN_BOOL ? TN_BOOL : TN_UINT8;
+    return copy_view(ctx, &to, &from);
+}
+
 /* How many elements past its data pointer a tensor's highest element lies; -1 if it has none. */
 static int64_t highest_offset(const TnTensor *tensor) {
     int64_t offset = 0;

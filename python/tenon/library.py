@@ -45,6 +45,7 @@ DTYPE_CODES = {
     "complex128": 10,
     "bool": 11,
     "bfloat16": 15,
+    "uint16": 27,
 }
 DTYPE_NAMES = {code: name for name, code in DTYPE_CODES.items()}
 MEMORY_FORMATS = ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d")
@@ -55,7 +56,7 @@ class Type:
 
     NONE, BOOL, INT, FLOAT, STRING, TENSOR = range(6)
     BOOL_LIST, INT_LIST, FLOAT_LIST, TENSOR_LIST, OPTIONAL_TENSOR_LIST = range(6, 11)
-    SCALAR, DTYPE, MEMORY_FORMAT = range(11, 14)
+    SCALAR, DTYPE, MEMORY_FORMAT, GENERATOR = range(11, 15)
 
 
 class ArgumentFlags:

@@ -23,7 +23,9 @@ TURN = 0.02
 class Program:
     """Owns a TnProgram, which its models share."""
 
-    def __init__(self, path: Path, data: Sequence[Path], options: TnLoadOptions, share_buffers: bool | None) -> None:
+    def __init__(
+        self, path: Path, data: Sequence[Path], options: TnLoadOptions, share_buffers: bool | None
+    ) -> None:
         context = current()
         paths = (ctypes.c_char_p * len(data))(*map(os.fsencode, data))
         opened = lib.tn_program_open(
@@ -126,7 +128,9 @@ class Model:
         try:
             while not finished:
                 context.check(
-                    lib.tn_run_continue(context.address, instance.address, TURN, ctypes.byref(finished))
+                    lib.tn_run_continue(
+                        context.address, instance.address, TURN, ctypes.byref(finished)
+                    )
                 )
         finally:
             caller.take_random_state(context)
@@ -144,7 +148,9 @@ class Model:
 
 _models: "weakref.WeakSet[Model]" = weakref.WeakSet()
 _held_for_fork: list[Model] = []
-_gate = threading.RLock()  # new runs wait here during a fork, or they could keep it waiting for ever
+_gate = (
+    threading.RLock()
+)  # new runs wait here during a fork, or they could keep it waiting for ever
 
 
 def _before_fork() -> None:
@@ -197,7 +203,9 @@ def load(
     """
     if precision not in PRECISIONS:
         raise KernelError(f"precision: expected one of {PRECISIONS}, found {precision!r}")
-    options = TnLoadOptions(precision=PRECISIONS.index(precision), no_passes=not passes, stay_mapped=mmap)
+    options = TnLoadOptions(
+        precision=PRECISIONS.index(precision), no_passes=not passes, stay_mapped=mmap
+    )
     for name, limit in ("memory_limit", memory_limit), ("step_limit", step_limit):
         if limit is not None and not 0 < limit < 2**64:
             raise KernelError(f"{name}: expected a positive integer, found {limit}")

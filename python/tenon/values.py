@@ -77,6 +77,10 @@ def box_dtype(box: TnValue, value: Any) -> None:
         raise mismatch("a dtype", value) from None
 
 
+def box_generator(box: TnValue, value: Any) -> None:
+    raise ConversionError("expected None: tenon.manual_seed() sets the stream that is drawn from")
+
+
 def box_memory_format(box: TnValue, value: Any) -> None:
     name = str(value).removeprefix("torch.")
     if name not in MEMORY_FORMATS and not isinstance(value, int):
@@ -118,6 +122,7 @@ _PLAIN_BOXERS: dict[int, Boxer] = {
     Type.SCALAR: box_scalar,
     Type.DTYPE: box_dtype,
     Type.MEMORY_FORMAT: box_memory_format,
+    Type.GENERATOR: box_generator,
 }
 
 

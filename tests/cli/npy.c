@@ -31,6 +31,26 @@ static bool reads_header(int version, const char *header, int count) {
 #define HEADER(type, order, shape)                                                                 \
     "{'descr': " type ", 'fortran_order': " order ", 'shape': " shape ", }\n"
 
+START_TEST(a_dtype_may_be_spelled_as_numpy_reads_it) {
+    const struct {
+        const char *header;
+        TnDtype dtype;
+    } cases[] = {{HEADER("'float32'", "False", "(1,)"), TN_FLOAT32},
+                 {HEADER("'<f'", "False", "(1,)"), TN_FLOAT32},
+                 {HEADER("'float'", "False", "(1,)"), TN_FLOAT64},
+                 {HEADER("'b'", "False", "(1,)"), TN_INT8},
+                 {HEADER("'?'", "False", "(1,)"), TN_BOOL},
+                 {HEADER("'<u2'", "False", "(1,)"), TN_UINT16}};
+    for (size_t i = 0; i < TN_COUNT(cases); i++) {
+        ASSERT_OK(reads_header(1, cases[i].header, 4));
+        ck_assert_int_eq(read_back.dtype, cases[i].dtype);
+    }
+    tn_tensor_release(&read_back);
+    ASSERT_REFUSED(reads_header(1, HEADER("'>f'", "False", "(1,)"), 4), "big-endian");
+    ASSERT_REFUSED(reads_header(1, HEADER("'f single'", "False", "(1,)"), 4), "lacks");
+}
+END_TEST
+
 START_TEST(every_version_and_order_is_read) {
     for (int version = 1; version <= 3; version++) {
         ASSERT_OK(reads_header(version, HEADER("'<i2'", "False", "(2, 3)"), 6));
@@ -50,7 +70,7 @@ END_TEST
 
 START_TEST(what_is_wrong_with_a_file_is_named) {
     ASSERT_REFUSED(reads_header(1, HEADER("'>i2'", "False", "(1,)"), 1), "big-endian");
-    ASSERT_REFUSED(reads_header(1, HEADER("'<u2'", "False", "(1,)"), 1), "dtype '<u2'");
+    ASSERT_REFUSED(reads_header(1, HEADER("'<u4'", "False", "(1,)"), 1), "dtype '<u4'");
     ASSERT_REFUSED(reads_header(1, HEADER("[('a', '<i2')]", "False", "(1,)"), 1), "structured");
     ASSERT_REFUSED(reads_header(1, HEADER("'<i2'", "False", "(1000000000000,)"), 1), "cut off");
     ASSERT_REFUSED(reads_header(1, HEADER("'<i2'", "False", "(4611686018427387904, 4)"), 1),
@@ -83,5 +103,5 @@ START_TEST(what_is_written_reads_back) {
 }
 END_TEST
 
-TN_SUITE(every_version_and_order_is_read, what_is_wrong_with_a_file_is_named,
-         what_is_written_reads_back)
+TN_SUITE(a_dtype_may_be_spelled_as_numpy_reads_it, every_version_and_order_is_read,
+         what_is_wrong_with_a_file_is_named, what_is_written_reads_back)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import torch
+
 from .case import Case
 
 
@@ -35,6 +37,18 @@ DIFFERENCES: list[Difference] = [
         "value",
         "a subnormal sigmoid is given, where PyTorch's exp(-x) overflows and leaves 0",
         lambda case, text: bool(re.search(r"is \d[.\d]*e-3(09|[12]\d), not 0.0 ", text)),
+    ),
+    Difference(
+        "complex.out polar.out view_as_complex_copy.out",
+        "refused",
+        "Tenon has no complex32.",
+        lambda case, _: all(each.dtype == torch.float16 for each in case.tensors()),
+    ),
+    Difference(
+        "randn_like.out",
+        "refused",
+        "PyTorch skips its check of the dtype when there is nothing to draw.",
+        lambda case, _: case.arguments["self"].numel() == 0,
     ),
     # Movement
     Difference(

@@ -14,12 +14,13 @@ from .tolerance import Rule, Tolerance, rule_of, tolerance
 # These promise a shape and a dtype only; their cases check the rest with `check`.
 UNPREDICTABLE = frozenset(
     {"empty", "empty_strided", "_empty_dim_order", "rand", "randn", "randperm"}
+    | {"rand_like", "randn_like", "randint", "exponential", "multinomial"}
 )
 
 
 def may_break_ties_freely(case: Case) -> bool:
     """Whether, among equal elements, the call may give the index of any."""
-    selects = base_name(case.operator) in {"topk", "median", "sort"}
+    selects = base_name(case.operator) in {"topk", "median", "sort", "kthvalue"}
     return selects and case.operator != "aten::median.out" and not case.arguments.get("stable")
 
 

@@ -40,6 +40,7 @@ INDIRECT_ENTRIES = """__getitem__ adaptive_avg_pool2d adaptive_avg_pool3d batch_
     conj_physical contiguous conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d
     dropout embedding_bag grid_sample group_norm hfft instance_norm interpolate irfft irfft2 irfftn
     item layer_norm log_softmax max_pool2d max_pool3d native_batch_norm pad pdist rfft rfft2 rfftn
+    fft fft2 fftn ifft ifft2 ifftn conj
     softmax to true_divide bfloat16 bool byte char double float half int long short"""
 
 

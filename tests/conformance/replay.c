@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tests/conformance/recorded.h"
+#include "tests/support/stack.h"
 #include "tests/support/support.h"
 
 typedef struct Variant {
@@ -174,12 +175,16 @@ static void check_next_case(Recording *recording) {
     finish_run(&baseline);
 }
 
-START_TEST(recorded_calls_give_pytorchs_answers) {
+static void check_every_case(void) {
     Recording recording;
     ck_assert(recording_open(&recording, RECORDED_PATH));
     while (recording.cases_left)
         check_next_case(&recording);
     recording_close(&recording);
+}
+
+START_TEST(recorded_calls_give_pytorchs_answers_within_the_stated_stack) {
+    expect_within_stated_stack(check_every_case);
 }
 
 static bool is_among(const TnKernel *kernel, const TnKernel **kernels, size_t count) {
@@ -210,4 +215,5 @@ START_TEST(every_operator_has_a_recorded_case) {
     recording_close(&recording);
 }
 
-TN_SUITE(recorded_calls_give_pytorchs_answers, every_operator_has_a_recorded_case)
+TN_SUITE(recorded_calls_give_pytorchs_answers_within_the_stated_stack,
+         every_operator_has_a_recorded_case)

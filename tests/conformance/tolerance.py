@@ -27,7 +27,7 @@ class Rule(Enum):
         native_dropout choose_qparams choose_qparams_per_token_asymmetric dequantize_per_tensor
         dequantize_per_channel dequantize_per_token embedding_byte embedding_2bit embedding_4bit"""
     ELEMENTARY = """acos acosh asin asinh atan atan2 atanh cos cosh erf exp expm1 log log10 log1p
-        log2 pow rsqrt sigmoid sin sinh tan tanh"""
+        log2 pow polar angle rsqrt sigmoid sin sinh tan tanh"""
     COMPOUND = "elu gelu glu logit silu"
     SUMMING = """sum mean prod var var_mean cumsum cumprod softmax log_softmax cdist_forward
         pdist_forward native_batch_norm_legit native_batch_norm_legit_no_training native_group_norm
@@ -36,7 +36,8 @@ class Rule(Enum):
         avg_pool2d_backward avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d
         adaptive_avg_pool2d_backward max_pool2d_with_indices_backward grid_sampler_2d
         upsample_bilinear2d upsample_bilinear2d_aa upsample_bicubic2d fft_r2c fft_c2r embedding_bag
-        embedding_bag_forward_only embedding_dense_backward index_put scatter_add scatter_reduce"""
+        embedding_bag_forward_only grid_sampler_3d upsample_bicubic2d_aa fft_c2c logcumsumexp
+        embedding_dense_backward index_put scatter_add scatter_reduce"""
 
 
 SUMMING_EPSILONS = 32

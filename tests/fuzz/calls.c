@@ -197,7 +197,7 @@ static void change_an_argument(const TnSchema *schema, TnValue *args) {
     if (how == 1)
         args[at] = args[below(schema->arg_count)];
     else if (how == 2)
-        args[at] = change_value((TnType)below(TN_TYPE_MEMORY_FORMAT + 1), args[at]);
+        args[at] = change_value((TnType)below(TN_TYPE_GENERATOR + 1), args[at]);
     else if (how == 3)
         args[at] = tn_box_none();
     else if (how > 3 && how < 9)

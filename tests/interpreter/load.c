@@ -139,8 +139,8 @@ START_TEST(impossible_values_are_refused) {
     pte_tensor(TN_FLOAT32, TN_INTS(-1), TN_STATIC, PTE_UNPLANNED);
     ASSERT_REFUSED(loads_as_written(), "negative");
     pte_begin();
-    pte_tensor((TnDtype)27, TN_INTS(1), TN_STATIC, PTE_UNPLANNED);
-    ASSERT_REFUSED(loads_as_written(), "no uint16");
+    pte_tensor((TnDtype)28, TN_INTS(1), TN_STATIC, PTE_UNPLANNED);
+    ASSERT_REFUSED(loads_as_written(), "no uint32");
     pte_begin();
     pte_tensor((TnDtype)12, TN_INTS(1), TN_STATIC, PTE_UNPLANNED);
     ASSERT_REFUSED(loads_as_written(), "ScalarType 12");

@@ -246,6 +246,80 @@ START_TEST(a_constant_cannot_be_written_through_a_view) {
 }
 END_TEST
 
+static void cancel_instance(void *instance, size_t step) {
+    (void)step;
+    tn_instance_cancel(instance);
+}
+
+static void do_nothing(void *state, size_t step, const TnKernel *kernel, const TnValue *args) {
+    (void)state, (void)step, (void)kernel, (void)args;
+}
+
+START_TEST(a_run_can_be_cancelled_or_taken_in_turns) {
+    Model model = load_model(write_while_loop(), true);
+    TnValue inputs[] = {tn_box_tensor(TENSOR(TN_FLOAT32, TN_INTS(1), 3)), tn_box_int(4)};
+    TnObserver canceller = {cancel_instance, do_nothing, model.instance};
+    tn_instance_observe(model.instance, &canceller);
+    ck_assert(!tn_run(ctx, model.instance, inputs, 2) && ctx->status == TN_CANCELLED);
+    tn_context_clear(ctx);
+    tn_instance_observe(model.instance, NULL);
+
+    bool finished = false;
+    ASSERT_REFUSED(tn_run_continue(ctx, model.instance, 0, &finished), "no run to continue");
+    ASSERT_OK(tn_run_begin(ctx, model.instance, inputs, 2));
+    int turns = 0;
+    for (; !finished; turns++)
+        ASSERT_OK(tn_run_continue(ctx, model.instance, 0, &finished));
+    ck_assert_int_gt(turns, 4);
+    ASSERT_EQUAL(output_of(&model), TENSOR(TN_FLOAT32, TN_INTS(1), 48));
+    close_model(&model);
+}
+END_TEST
+
+START_TEST(tensors_that_a_plan_leaves_misaligned_are_moved_with_their_views) {
+    pte_begin();
+    int64_t flags = pte_tensor(TN_BOOL, TN_INTS(3), TN_STATIC, 0);
+    int64_t x = pte_tensor(TN_FLOAT32, TN_INTS(3), TN_STATIC, 3);
+    int64_t wide = pte_tensor(TN_FLOAT64, TN_INTS(3), TN_STATIC, 15);
+    int64_t view = pte_tensor(TN_FLOAT64, TN_INTS(3, 1), TN_STATIC, 15);
+    int64_t sums = pte_tensor(TN_FLOAT64, TN_INTS(3, 3), TN_STATIC, 39);
+    PTE_CALL("aten::mul.out", flags, x, wide, wide);
+    PTE_CALL("aten::add.out", view, x, PTE_INT(1), sums, sums);
+    TnBytes bytes = pte_end(TN_INTS(flags, x), TN_INTS(sums));
+    TnValue inputs[] = {tn_box_tensor(TENSOR(TN_BOOL, TN_INTS(3), 1, 0, 1)),
+                        tn_box_tensor(TENSOR(TN_FLOAT32, TN_INTS(3), 1, 2, 3))};
+    for (int passes = 0; passes < 2; passes++) {
+        Model model = load_model(bytes, passes);
+        ASSERT_OK(tn_run(ctx, model.instance, inputs, 2));
+        ASSERT_EQUAL(output_of(&model),
+                     TENSOR(TN_FLOAT64, TN_INTS(3, 3), 2, 3, 4, 1, 2, 3, 4, 5, 6));
+        close_model(&model);
+    }
+}
+END_TEST
+
+START_TEST(views_of_channels_last_constants_and_states_are_logical) {
+    pte_begin();
+    pte_use_channels_last(true);
+    int64_t constant = pte_constant(TENSOR(TN_FLOAT32, TN_INTS(1, 2, 1, 2), 1, 2, 3, 4));
+    int64_t state = pte_tensor(TN_FLOAT32, TN_INTS(1, 2, 1, 2), TN_STATIC, 0);
+    int64_t index = pte_tensor(TN_INT64, TN_INTS(1), TN_STATIC, 16);
+    int64_t flat = pte_tensor(TN_FLOAT32, TN_INTS(4), TN_STATIC, 0);
+    int64_t steps = pte_view_of_constant(TN_FLOAT32, TN_INTS(4));
+    int64_t step = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 32);
+    PTE_CALL("aten::index_select.out", steps, PTE_INT(0), index, step, step);
+    PTE_CALL("aten::index_put_", flat, pte_tensor_list(TN_INTS(index)), step, PTE_BOOL(true), flat);
+    TnBytes bytes = pte_end(TN_INTS(index), TN_INTS(state, constant));
+    for (int passes = 0; passes < 2; passes++) {
+        Model model = load_model(bytes, passes);
+        for (int run = 0; run < 2; run++)
+            ASSERT_OK(run_on(&model, TENSOR(TN_INT64, TN_INTS(1), 1)));
+        ASSERT_EQUAL(output_of(&model), TENSOR(TN_FLOAT32, TN_INTS(1, 2, 1, 2), 0, 4, 0, 0));
+        close_model(&model);
+    }
+}
+END_TEST
+
 static void note_start(void *state, size_t step) {
     sprintf((char *)state + strlen(state), "%zu:", step);
 }
@@ -267,7 +341,10 @@ START_TEST(an_observer_sees_each_kernel_with_its_arguments) {
 }
 END_TEST
 
-TN_SUITE(an_input_of_none_is_a_dynamic_int_or_is_ignored,
+TN_SUITE(a_run_can_be_cancelled_or_taken_in_turns,
+         tensors_that_a_plan_leaves_misaligned_are_moved_with_their_views,
+         views_of_channels_last_constants_and_states_are_logical,
+         an_input_of_none_is_a_dynamic_int_or_is_ignored,
          exported_programs_give_pytorchs_answers_before_and_after_a_reset,
          instances_keep_their_own_state, methods_share_the_buffers_that_were_exported_so,
          nan_may_be_built_in_and_a_dynamic_int_returned, wrong_inputs_are_named_and_do_no_harm,

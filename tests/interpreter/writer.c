@@ -156,6 +156,10 @@ int64_t pte_constant(const TnTensor *tensor) {
     return add_tensor(tensor->dtype, tn_sizes(tensor), TN_STATIC, 0, buffer);
 }
 
+int64_t pte_view_of_constant(TnDtype dtype, TnIntList sizes) {
+    return add_tensor(dtype, sizes, TN_STATIC, 0, (int64_t)file.constants.count - 1);
+}
+
 int64_t pte_tensor(TnDtype dtype, TnIntList sizes, TnDynamism dynamism, int64_t offset) {
     if (offset == PTE_UNPLANNED)
         return add_tensor(dtype, sizes, dynamism, 0, 0);

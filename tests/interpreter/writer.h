@@ -25,6 +25,9 @@ int64_t pte_tensor_list(TnIntList items);
 /* A constant with the data of a contiguous tensor. */
 int64_t pte_constant(const TnTensor *tensor);
 
+/* Another constant with the bytes of the latest. */
+int64_t pte_view_of_constant(TnDtype dtype, TnIntList sizes);
+
 /* A tensor at `offset` in the arena, which grows to hold it. */
 enum { PTE_UNPLANNED = -1 };
 int64_t pte_tensor(TnDtype dtype, TnIntList sizes, TnDynamism dynamism, int64_t offset);

@@ -46,5 +46,7 @@ def test_weights_beyond_four_gigabytes_are_found(tmp_path, external):
     assert max(path.stat().st_size for path in tmp_path.iterdir()) > HOLE
 
     for passes in (False, True):
-        model = tenon.load(tmp_path / "model.pte", list(tmp_path.glob("*.ptd")), passes=passes)
+        model = tenon.load(
+            tmp_path / "model.pte", list(tmp_path.glob("*.ptd")), passes=passes, mmap=passes
+        )
         np.testing.assert_allclose(model.run(rows + HOLE_ROWS)[0], module(rows), atol=1e-5)

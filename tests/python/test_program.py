@@ -95,7 +95,7 @@ def test_bfloat16_outputs_come_as_float32(counter_files):
 
 @pytest.mark.parametrize("passes", [True, False])
 def test_methods_share_the_buffers_that_were_exported_so(passes):
-    model = tenon.load(PROGRAMS / "shared.pte", passes=passes)
+    model = tenon.load(PROGRAMS / "shared.pte", passes=passes, share_buffers=True)
     zeros = np.zeros(3, np.float32)
     model.run(zeros + 2, method="rescale")
     model.run(zeros + 1)

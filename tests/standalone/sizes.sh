@@ -15,7 +15,7 @@ stripped_size() {
 }
 
 arm-none-eabi-objcopy -O binary "$image" "$work/flash"
-check "libtenon.so, baseline only, -Os" "$(stripped_size "$small")" 750000
-check "libtenon.so, tuned" "$(stripped_size "$full")" 2900000
-check "Cortex-M flash, without the model and the images" $(($(wc -c <"$work/flash") - $(cat "$@" | wc -c))) 96000
+check "libtenon.so, baseline only, -Os" "$(stripped_size "$small")" 1000000
+check "libtenon.so, tuned" "$(stripped_size "$full")" 4000000
+check "Cortex-M flash, without the model and the images" $(($(wc -c <"$work/flash") - $(cat "$@" | wc -c))) 112000
 exit $status

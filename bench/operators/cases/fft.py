@@ -7,11 +7,13 @@ import torch
 from ..table import Draw, Timed, family, timed
 
 
-@family("fft", "_fft_r2c.out", "_fft_c2r.out")
+@family("fft", "_fft_r2c.out", "_fft_c2r.out", "_fft_c2c.out")
 def transforms(operator: str, draw: Draw) -> Iterator[Timed]:
     def transform(label: str, signal: torch.Tensor, dims: list[int]) -> Timed:
         if "r2c" in operator:
             return timed(label, signal, dims, 0, True)
+        if "c2c" in operator:
+            return timed(label, torch.complex(signal, signal.flip(0)), dims, 1, True)
         spectrum = torch.fft.rfftn(signal, dim=dims).contiguous()
         return timed(label, spectrum, dims, 2, signal.shape[dims[-1]])
 

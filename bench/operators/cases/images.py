@@ -122,6 +122,7 @@ def enlarge(operator: str, draw: Draw) -> Iterator[Timed]:
     "upsample_bilinear2d.vec_out",
     "_upsample_bilinear2d_aa.out",
     "upsample_bicubic2d.out",
+    "_upsample_bicubic2d_aa.out",
 )
 def shrink(operator: str, draw: Draw) -> Iterator[Timed]:
     yield resize(operator, "float32 photograph", draw.values(photograph(draw)), 0.3)
@@ -145,6 +146,18 @@ def warp(operator: str, draw: Draw) -> Iterator[Timed]:
         yield timed(label, image, grid(image), 0, 0, False)
     image = draw.values(features(draw, share=0.25))
     yield timed("float32 bicubic", image, grid(image), 2, 2, False)
+
+
+@family("resampling", "grid_sampler_3d.out")
+def warp_volume(operator: str, draw: Draw) -> Iterator[Timed]:
+    side = draw.pick(2, 16, 48)
+    turn = torch.tensor([[0.9, 0.2, 0, 0], [-0.2, 0.9, 0.1, 0], [0, -0.1, 0.9, 0]])
+    for channels in 1, 12:
+        volume = draw.values(draw.shape([None, channels, side, side, side]))
+        grid = torch.nn.functional.affine_grid(
+            turn.expand(len(volume), 3, 4), list(volume.shape), False
+        )
+        yield timed(f"float32 {channels} channels", volume, grid, 0, 0, False)
 
 
 @family("resampling", "col2im.out")

@@ -211,3 +211,10 @@ def gradients(operator: str, draw: Draw) -> Iterator[Timed]:
         flops=4 * math.prod(shape) * channels * 9,
         peer=lambda *arguments: torch.ops.aten.convolution_backward(*arguments[:-3]),
     )
+
+
+@family("matrix products", "bmm.out")
+def fourier_modes(operator: str, draw: Draw) -> Iterator[Timed]:
+    modes, rows, width = draw.pick((2, 2, 3), (16, 8, 32), (256, 32, 96))
+    left, right = (draw.values([modes, n, width], torch.complex64) for n in (rows, width))
+    yield timed("complex64 modes", left, right, flops=8 * modes * rows * width**2)

@@ -298,3 +298,24 @@ def masks(operator: str, draw: Draw) -> Iterator[Timed]:
 @family("index", "repeat_interleave.Tensor_out")
 def runs(_: str, draw: Draw) -> Iterator[Timed]:
     yield timed("int64", draw.values(draw.shape([None, 3], I64)[:1], I64, 0, 7))
+
+
+@family("copy", "view_as_complex_copy.out")
+def from_pairs(_: str, draw: Draw) -> Iterator[Timed]:
+    yield timed("float32", draw.values(draw.shape([None, None, 2])))
+
+
+@family("copy", "view_copy.dtype_out")
+def same_bits(_: str, draw: Draw) -> Iterator[Timed]:
+    yield timed("float32 as int16", matrix(draw, torch.float32), torch.int16)
+
+
+@family("index", "nonzero_static.out")
+def padded_places(_: str, draw: Draw) -> Iterator[Timed]:
+    mask = draw.values(draw.shape(2, I64), torch.bool)
+    yield timed("bool", mask, size=mask.numel() * 3 // 4)
+
+
+@family("index", "unique_consecutive.out")
+def runs(_: str, draw: Draw) -> Iterator[Timed]:
+    yield timed("int64 with counts", draw.values(draw.shape(1, I64), I64, 0, 3), False, True)

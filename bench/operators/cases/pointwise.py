@@ -81,7 +81,7 @@ def halves(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("last dimension", draw.values(draw.shape([None, draw.pick(8, 512, 512)])))
 
 
-@family("arithmetic", "_conj_physical.out")
+@family("arithmetic", "_conj_physical.out", "_conj_copy.out", "angle.out")
 def conjugates(operator: str, draw: Draw) -> Iterator[Timed]:
     yield timed("complex64", draw.values(draw.shape(2, torch.complex64), torch.complex64))
 
@@ -205,3 +205,25 @@ def gating(operator: str, draw: Draw) -> Iterator[Timed]:
     silu, mul, shape = 13, 18, draw.shape(2)
     inputs = [draw.values(shape), draw.values(shape)]
     yield timed("silu(x) * y", inputs, [], [silu, 0, 0, 0, mul, 2, 1, 0], peer=separate_gating)
+
+
+@family("masks", *named("__lshift__ __rshift__", "Tensor_out"))
+def shifts(operator: str, draw: Draw) -> Iterator[Timed]:
+    yield from two_integers(operator, draw)
+
+
+@family("masks", *named("__lshift__ __rshift__", "Scalar_out"))
+def shifts_by_scalar(operator: str, draw: Draw) -> Iterator[Timed]:
+    yield from integer_and_scalar(operator, draw)
+
+
+@family("arithmetic", "complex.out", "polar.out")
+def complex_from_reals(operator: str, draw: Draw) -> Iterator[Timed]:
+    shape = draw.shape(2, torch.complex64)
+    yield timed("float32", draw.values(shape, torch.float32, 0, 2), draw.values(shape))
+
+
+@family("unary", "exp.out")
+def complex_exponential(operator: str, draw: Draw) -> Iterator[Timed]:
+    shape = draw.shape(2, torch.complex64)
+    yield timed("complex64", torch.complex(draw.values(shape), draw.values(shape)))

@@ -291,3 +291,15 @@ def distances(operator: str, draw: Draw) -> Iterator[Timed]:
         others = draw.values(draw.shape([None, 4, draw.pick(3, 32, 32)]))
         points = draw.values([len(others), 1, others.size(2)])
         yield timed("float32 tiny batches", points, others, 2.0, None)
+
+
+@family("scan", "cummax.out", "cummin.out", "logcumsumexp.out")
+def running_extremes(operator: str, draw: Draw) -> Iterator[Timed]:
+    for dim in 0, 1:
+        yield timed(f"float32 dim {dim}", share(draw, 4), dim)
+
+
+@family("sort", "kthvalue.values")
+def ranks(operator: str, draw: Draw) -> Iterator[Timed]:
+    matrix = share(draw, 4)
+    yield timed("float32", matrix, 1 + matrix.shape[1] // 3, compared=[0])

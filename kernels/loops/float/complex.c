@@ -1,5 +1,6 @@
 /* Arithmetic on complex numbers, with their parts taken apart into two vectors. */
 #include "kernels/loops/map.h"
+#include "kernels/loops/trigonometry.h"
 #include "runtime/simd/transpose.h"
 
 typedef struct Complex {
@@ -26,7 +27,23 @@ TN_INLINE Vec in_order(Vec v) {
                            lane / (LANES / 2) * HALF_PIECE);
 }
 
+/* The reverse. */
+TN_INLINE Vec by_pieces(Vec v) {
+    Bits lane = vec_lane_numbers(), place = lane % PIECE_LANES;
+    return vec_shuffle(v, v,
+                       lane / PIECE_LANES * HALF_PIECE + place % HALF_PIECE +
+                           place / HALF_PIECE * (LANES / 2));
+}
+
+TN_INLINE Complex load_real(TnTile tile, int64_t row, int64_t col, size_t count) {
+    const Elem *from = (const Elem *)tile.data + row * tile.row_stride;
+    return (Complex){tile.col_stride ? by_pieces(vec_load_upto(from + col, count))
+                                     : vec_splat(*from)};
+}
+
 TN_INLINE Complex load(TnTile tile, int64_t row, int64_t col, size_t count) {
+    if (tile.dtype == ELEM_DTYPE)
+        return load_real(tile, row, col, count);
     const Elem *from = (const Elem *)tile.data + 2 * row * tile.row_stride;
     if (tile.col_stride == 0)
         return (Complex){vec_splat(from[0]), vec_splat(from[1])};
@@ -116,6 +133,65 @@ TN_INLINE Complex magnitude(Complex a, Complex b, Elem scale) {
     return (Complex){vec_select(is_infinite, vec_splat(ELEM_HIGHEST), length)};
 }
 
+TN_INLINE Complex negate(Complex a, Complex b, Elem scale) {
+    (void)b, (void)scale;
+    return (Complex){-a.real, -a.imag};
+}
+
+/* a + i b, with no product that an infinity would turn into NaN. */
+TN_INLINE Complex add_turned(Complex a, Complex b, Elem scale) {
+    (void)scale;
+    return (Complex){a.real - b.imag, a.imag + b.real};
+}
+
+TN_INLINE Complex from_parts(Complex a, Complex b, Elem scale) {
+    (void)scale;
+    return (Complex){a.real, b.real};
+}
+
+TN_INLINE Complex from_polar(Complex length, Complex angle, Elem scale) {
+    (void)scale;
+    return (Complex){length.real * cosine(angle.real), length.real * sine(angle.real)};
+}
+
+TN_INLINE Complex phase(Complex a, Complex b, Elem scale) {
+    (void)b, (void)scale;
+    return (Complex){arctangent2(a.imag, a.real)};
+}
+
+/* The length is taken in two halves, as it may overflow where neither part does. */
+TN_INLINE Complex exponential(Complex a, Complex b, Elem scale) {
+    (void)b;
+    Vec root = vec_exp(a.real * (Elem)0.5), length = vec_exp(a.real);
+    Mask overflows = length == ELEM_HIGHEST;
+    Complex z =
+        from_polar((Complex){vec_select(overflows, root, length)}, (Complex){a.imag}, scale);
+    Vec rest = vec_select(overflows, root, vec_splat(1));
+    /* As in C99: an angle of zero stays one, and an infinite length outweighs an unknown angle. */
+    Mask is_lost = vec_is_nan(a.imag - a.imag) & (vec_abs(a.real) == ELEM_HIGHEST);
+    Vec imag = vec_select(is_lost & (length == 0), length, z.imag * rest);
+    return (Complex){vec_select(is_lost, length, z.real * rest),
+                     vec_select(a.imag == 0, a.imag, imag)};
+}
+
+void TN_LOOP(map_complex_neg)(const TnMapWork *work) {
+    map_complex(work, 1, negate);
+}
+void TN_LOOP(map_complex_exp)(const TnMapWork *work) {
+    map_complex(work, 1, exponential);
+}
+void TN_LOOP(map_complex_angle)(const TnMapWork *work) {
+    map_complex(work, 1, phase);
+}
+void TN_LOOP(map_add_turned)(const TnMapWork *work) {
+    map_complex(work, 2, add_turned);
+}
+void TN_LOOP(map_from_parts)(const TnMapWork *work) {
+    map_complex(work, 2, from_parts);
+}
+void TN_LOOP(map_from_polar)(const TnMapWork *work) {
+    map_complex(work, 2, from_polar);
+}
 void TN_LOOP(map_complex_add)(const TnMapWork *work) {
     map_complex(work, 2, add);
 }

@@ -45,6 +45,14 @@ static void normal(void *bits, size_t count) {
             make_normal_pair(group + i, group + HALF_GROUP + i);
 }
 
+static void exponential(void *bits, size_t count, double rate) {
+    const Elem below_one = BY_PRECISION(0x1.fffffep-1F, 0x1.fffffffffffffp-1);
+    for (Elem *at = bits; at < (Elem *)bits + count; at += LANES) {
+        Vec chance = vec_at_most(fraction((Bits)vec_load(at) | 2, BITS - 1), below_one);
+        vec_store(at, vec_log1p(-chance) * (Elem)(-1 / rate));
+    }
+}
+
 static void dropout(void *bits, size_t count, double p, const void *input, uint8_t *kept) {
     Vec scale = vec_splat(p < 1 ? (Elem)(1 / (1 - p)) : 0);
     ElemBits threshold = (ElemBits)(p * (double)SIGN_BIT);
@@ -60,4 +68,4 @@ static void dropout(void *bits, size_t count, double p, const void *input, uint8
     }
 }
 
-const TnDistributionLoops TN_LOOP(distribution) = {uniform, normal, dropout};
+const TnDistributionLoops TN_LOOP(distribution) = {uniform, normal, exponential, dropout};

@@ -60,16 +60,44 @@ static void find_axis_taps(const TnSampling *sampling, Vec point, Elem size, int
         pixels[i] = pixel_at(pad(sampling, whole + (Elem)(i - 1), size), size);
 }
 
+static void load_points(const Elem *points, size_t count, int axes, Vec coordinates[3]) {
+    Vec loaded[3] = {0};
+    for (int64_t i = 0, left = axes * (int64_t)count; left > 0; i++, left -= LANES)
+        loaded[i] = vec_load_upto(points + i * LANES, (size_t)tn_min(left, LANES));
+    TN_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        Bits lanes = vec_lane_numbers();
+        Bits pairs = 2 * lanes + (ElemBits)axis, triples = 3 * lanes + (ElemBits)axis;
+        coordinates[axis] =
+            axes == 2 ? vec_shuffle(loaded[0], loaded[1], pairs % (2 * LANES))
+                      : vec_select(triples < 2 * LANES,
+                                   vec_shuffle(loaded[0], loaded[1], triples % (2 * LANES)),
+                                   vec_shuffle(loaded[2], loaded[2], triples % LANES));
+    }
+}
+
+/* Repeats the `count` taps of a plane for each slice of a volume. */
+static void add_slices(const TnSampling *sampling, Vec point, int taps, int count, Taps *found) {
+    Mask slices[MOST_TAPS];
+    Vec weights[MOST_TAPS];
+    find_axis_taps(sampling, point, (Elem)sampling->depth, taps, slices, weights);
+    for (int z = taps - 1; z >= 0; z--) {
+        Bits first = (Bits)slices[z] * (ElemBits)(sampling->height * sampling->width);
+        for (int i = 0; i < count; i++) {
+            Mask inside = found->inside[z * count + i] = found->inside[i] & (slices[z] >= 0);
+            found->pixels[z * count + i] = (Mask)(first + (Bits)found->pixels[i]) & inside;
+            found->weights[z * count + i] = found->weights[i] * weights[z];
+        }
+    }
+}
+
 static void find_taps(const TnSampling *sampling, const Elem *points, size_t count, int taps,
                       Taps *found) {
-    Vec low = vec_load_upto(points, (size_t)tn_min(2 * (int64_t)count, LANES));
-    Vec high = 2 * count > LANES ? vec_load_upto(points + LANES, 2 * count - LANES) : low;
+    Vec at[3], across[MOST_TAPS], down[MOST_TAPS];
     Mask columns[MOST_TAPS], rows[MOST_TAPS];
-    Vec across[MOST_TAPS], down[MOST_TAPS];
-    find_axis_taps(sampling, vec_shuffle(low, high, 2 * vec_lane_numbers()), (Elem)sampling->width,
-                   taps, columns, across);
-    find_axis_taps(sampling, vec_shuffle(low, high, 2 * vec_lane_numbers() + 1),
-                   (Elem)sampling->height, taps, rows, down);
+    load_points(points, count, sampling->axes, at);
+    find_axis_taps(sampling, at[0], (Elem)sampling->width, taps, columns, across);
+    find_axis_taps(sampling, at[1], (Elem)sampling->height, taps, rows, down);
     for (int y = 0; y < taps; y++) {
         for (int x = 0; x < taps; x++) {
             Bits pixel = (Bits)rows[y] * (ElemBits)sampling->width + (Bits)columns[x];
@@ -78,6 +106,8 @@ static void find_taps(const TnSampling *sampling, const Elem *points, size_t cou
             found->weights[y * taps + x] = down[y] * across[x];
         }
     }
+    if (sampling->axes == 3)
+        add_slices(sampling, at[2], taps, taps * taps, found);
 }
 
 TN_INLINE Vec blend_vector(const Elem *const *pixels, const Vec *weights, int count, int64_t at,
@@ -150,7 +180,7 @@ TN_INLINE Vec add_tap(Vec sum, Vec values, const Taps *taps, int tap) {
 /* With one channel, vectors run across the points. The planes' results are `stride` apart. */
 static void blend_planes(const TnSampling *sampling, Elem *to, int64_t stride, const Elem *image,
                          const Taps *taps, int count, size_t points) {
-    int64_t pixels = sampling->height * sampling->width;
+    int64_t pixels = sampling->depth * sampling->height * sampling->width;
     bool in_pairs = come_in_pairs(taps, count, pixels);
     for (int64_t plane = 0; plane < sampling->planes; plane++, image += pixels) {
         /* A grid is mostly smooth, so its later rows will want what lies a little further down. */
@@ -172,17 +202,20 @@ void TN_LOOP(sample)(const TnSampling *sampling, void *results, const void *imag
     int taps = sampling->mode == TN_SAMPLE_NEAREST    ? 1
                : sampling->mode == TN_SAMPLE_BILINEAR ? 2
                                                       : MOST_TAPS;
+    const int all_taps = taps * taps * (sampling->axes == 3 ? taps : 1);
     for (int64_t done = 0; done < count; done += LANES) {
         size_t length = (size_t)tn_min(count - done, LANES);
         Elem *to = (Elem *)results + done * sampling->channels;
         Taps found;
-        find_taps(sampling, (const Elem *)points + 2 * done, length, taps, &found);
+        find_taps(sampling, (const Elem *)points + sampling->axes * done, length, taps, &found);
         if (sampling->channels == 1)
-            blend_planes(sampling, to, count, image, &found, taps * taps, length);
+            blend_planes(sampling, to, count, image, &found, all_taps, length);
         else if (taps == 1)
             blend_pixels(sampling, to, image, &found, 1, length);
-        else if (taps == 2)
+        else if (all_taps == 4)
             blend_pixels(sampling, to, image, &found, 4, length);
+        else if (all_taps == 8)
+            blend_pixels(sampling, to, image, &found, 8, length);
         else
             blend_pixels(sampling, to, image, &found, MOST_TAPS * MOST_TAPS, length);
     }

@@ -77,6 +77,7 @@ static void narrow_halves(uint16_t *to, TnDtype dtype, const Elem *from, size_t 
     X(TN_UINT8, uint8_t, int32_t)                                                                  \
     X(TN_INT8, int8_t, int32_t)                                                                    \
     X(TN_INT16, int16_t, int32_t)                                                                  \
+    X(TN_UINT16, uint16_t, int32_t)                                                                \
     X(TN_INT32, int32_t, Elem)                                                                     \
     X(TN_INT64, int64_t, Elem)                                                                     \
     X(TN_FLOAT32, float, FromFloat)                                                                \
@@ -116,6 +117,7 @@ static void narrow(void *restrict to, TnDtype dtype, const void *restrict source
         for (size_t i = 0; i < count; i++)
             ((int8_t *)to)[i] = (int8_t)from[i];
         break;
+    case TN_UINT16:
     case TN_INT16:
         for (size_t i = 0; i < count; i++)
             ((int16_t *)to)[i] = (int16_t)from[i];

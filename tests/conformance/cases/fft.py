@@ -28,3 +28,11 @@ def inverse(_):
             spectrum = torch.fft.rfftn(values(*sizes, dtype=dtype), dim=dims).contiguous()
             yield call(spectrum, dims, index % 3, sizes[dims[-1]])
     yield call(values(3, dtype=torch.complex64), [0], 0, 8, refused="needs 5 frequencies")
+
+
+@cases("_fft_c2c.out")
+def both_ways(_):
+    for index, (sizes, dims) in enumerate(SIGNALS):
+        for dtype in (torch.complex64, torch.complex128):
+            yield call(values(*sizes, dtype=dtype), dims, index % 3, index % 2 == 0)
+    yield call(values(3, dtype=torch.complex64), [], 1, True)

@@ -74,7 +74,7 @@ def special_values_behind_a_mask(operator):
         causal = torch.ones(queries, keys, dtype=torch.bool).triu(1)
         for hidden in causal, torch.arange(keys) > 3, causal[:, -1:] & causal[:, 2:3]:
             more = [hidden] if "hidden" in operator else []
-            for fill in -torch.inf, -1e4:
+            for fill in -torch.inf, -8.0:
                 mask = torch.zeros(hidden.shape).masked_fill(hidden, fill)
                 for special in torch.nan, torch.inf:
                     for inputs in (

@@ -40,7 +40,7 @@ def bilinear(_):
     yield call(values(1, 2, 10, 9), None, False, [1.7, 0.6])
 
 
-@cases("_upsample_bilinear2d_aa.out", "upsample_bicubic2d.out")
+@cases("_upsample_bilinear2d_aa.out", "upsample_bicubic2d.out", "_upsample_bicubic2d_aa.out")
 def filtered(_):
     dtypes = (torch.float32, torch.float64, torch.uint8)
     for (sizes, size), dtype, aligned in product(RESIZES, dtypes, (False, True)):
@@ -72,3 +72,13 @@ def col2im(_):
             columns = aten.im2col(torch.empty(*batch, 2, *size), *window)
             yield call(values(*columns.shape, dtype=dtype), size, *window)
     yield call(values(4, 5), *windows[0], refused="patches")
+
+
+@cases("grid_sampler_3d.out")
+def volumes(_):
+    for channels in 1, 3, 20:
+        volume, grid = values(2, channels, 5, 6, 7), values(2, 4, 9, 11, 3) * 0.7
+        for mode in 0, 1:
+            for padding in range(3):
+                yield call(volume, grid, mode, padding, channels == 3)
+    yield call(volume, grid, 2, 0, False, refused="bicubic")

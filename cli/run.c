@@ -48,8 +48,8 @@ static int shortest_first(const void *a, const void *b) {
 static bool execute(TnKernelContext *ctx, Run *run) {
     const Options *options = run->options;
     uint64_t seed = options->seed;
-    if (!options->has_seed && getentropy(&seed, sizeof seed) != 0)
-        return fail_with_errno(ctx, "a random seed");
+    TN_TRY(options->has_seed || getentropy(&seed, sizeof seed) == 0 ||
+           fail_with_errno(ctx, "a random seed"));
     tn_context_seed(ctx, seed);
     Words paths = {options->operands.items + 1, options->operands.count - 1};
     TN_TRY(prepare_inputs(ctx, run->method, paths, &run->inputs));

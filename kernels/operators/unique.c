@@ -82,7 +82,7 @@ static TnTensor mark_starts(TnKernelContext *ctx, const Items *items, int64_t fi
     return line(marks, TN_BOOL, 0, count);
 }
 
-/* For slices, PyTorch gives the inverse and the counts whether or not they are asked for. */
+/* Given a dimension, PyTorch gives the inverse and the counts whether or not they are asked for. */
 bool tn_unique_consecutive_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     const TnTensor *self = args[0].tensor;
     Items items;
@@ -95,11 +95,12 @@ bool tn_unique_consecutive_shape(TnKernelContext *ctx, const TnValue *args, TnPl
     }
     tn_plan_out(plan, 0, self->dtype, is_flat ? TN_INTS(0) : tn_sizes(self))
         ->shape.sizes[is_flat ? 0 : items.dim] = runs;
+    bool has_dim = args[3].tag != TN_TAG_NONE;
     tn_plan_out(plan, 1, TN_INT64,
-                !is_flat          ? TN_INTS(items.count)
+                has_dim           ? TN_INTS(items.count)
                 : args[1].boolean ? tn_sizes(self)
                                   : TN_INTS(0));
-    tn_plan_out(plan, 2, TN_INT64, TN_INTS(!is_flat || args[2].boolean ? runs : 0));
+    tn_plan_out(plan, 2, TN_INT64, TN_INTS(has_dim || args[2].boolean ? runs : 0));
     tn_plan_scratch(plan, runs + 1, sizeof(int64_t));
     return true;
 }

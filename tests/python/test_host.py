@@ -87,7 +87,8 @@ for _ in range(5):
     if not os.fork():
         signal.alarm(60)
         before = model.run(*inputs)[0]
-        print((model.run(*inputs)[0] - before).sum(), tenon.call("aten::rand.out", [1], out=np.ones(1)), flush=True)
+        drawn = tenon.call("aten::rand.out", [1], out=np.ones(1))
+        print((model.run(*inputs)[0] - before).sum(), drawn, flush=True)
         os._exit(0)
     os.wait()
 """

@@ -22,7 +22,7 @@ START_TEST(dtypes_have_the_codes_of_the_specification) {
         TnDtype dtype;
     } rows[] = {{{0, 8, 1}, TN_INT8},      {{1, 8, 1}, TN_UINT8},      {{2, 16, 1}, TN_FLOAT16},
                 {{4, 16, 1}, TN_BFLOAT16}, {{5, 64, 1}, TN_COMPLEX64}, {{6, 8, 1}, TN_BOOL},
-                {{1, 16, 1}, TN_NO_DTYPE}, {{2, 32, 4}, TN_NO_DTYPE}};
+                {{1, 16, 1}, TN_UINT16},   {{1, 32, 1}, TN_NO_DTYPE},  {{2, 32, 4}, TN_NO_DTYPE}};
     for (size_t i = 0; i < TN_COUNT(rows); i++)
         ck_assert_int_eq(tn_dtype_from_dlpack(rows[i].type), rows[i].dtype);
 }

@@ -317,5 +317,5 @@ def padded_places(_: str, draw: Draw) -> Iterator[Timed]:
 
 
 @family("index", "unique_consecutive.out")
-def runs(_: str, draw: Draw) -> Iterator[Timed]:
+def unique_runs(_: str, draw: Draw) -> Iterator[Timed]:
     yield timed("int64 with counts", draw.values(draw.shape(1, I64), I64, 0, 3), False, True)

@@ -168,7 +168,7 @@ TN_INLINE Complex exponential(Complex a, Complex b, Elem scale) {
         from_polar((Complex){vec_select(overflows, root, length)}, (Complex){a.imag}, scale);
     Vec rest = vec_select(overflows, root, vec_splat(1));
     /* As in C99: an angle of zero stays one, and an infinite length outweighs an unknown angle. */
-    Mask is_lost = vec_is_nan(a.imag - a.imag) & (vec_abs(a.real) == ELEM_HIGHEST);
+    Mask is_lost = ~(vec_abs(a.imag) < ELEM_HIGHEST) & (vec_abs(a.real) == ELEM_HIGHEST);
     Vec imag = vec_select(is_lost & (length == 0), length, z.imag * rest);
     return (Complex){vec_select(is_lost, length, z.real * rest),
                      vec_select(a.imag == 0, a.imag, imag)};

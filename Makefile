@@ -17,9 +17,9 @@ loop_objects = $(foreach type,$(TYPES_$(notdir $(patsubst %/,%,$(dir $(1))))), \
 	$(foreach isa,$(ISAS),$(BUILD)/obj/$(1:.c=).$(type).$(isa).o))
 
 # These need an operating system: files, shared libraries or threads.
-HOSTED_SOURCES := interpreter/file.c interpreter/timed_run.c registry/plugin.c runtime/pool.c runtime/os/%
+HOSTED_SOURCES := frontends/pte/open.c interpreter/timed_run.c registry/plugin.c runtime/pool.c runtime/os/%
 LIB_SOURCES := $(filter-out $(if $(BARE_METAL),$(HOSTED_SOURCES)), \
-	$(call sources,runtime registry kernels interpreter))
+	$(call sources,runtime registry kernels graph interpreter frontends))
 LOOP_SOURCES := $(call sources,runtime/loops kernels/loops)
 OPS_HEADER := $(BUILD)/include/tenon/ops.h
 LIB_OBJECTS := $(call objects,$(filter-out $(LOOP_SOURCES),$(LIB_SOURCES))) $(BUILD)/obj/ops.o \
@@ -88,7 +88,7 @@ $(foreach type,$(sort $(TYPES_number) $(TYPES_sized)), \
 
 ifdef TINY
 # Short messages, but for the interpreter's. cores.c must define a macro before any header.
-$(call objects,$(filter-out interpreter/% runtime/cores.c,$(LIB_SOURCES))): \
+$(call objects,$(filter-out graph/% interpreter/% frontends/% runtime/cores.c,$(LIB_SOURCES))): \
 	private TN_CPPFLAGS += -include runtime/terse.h
 # These reach the loops of other types even from float32.
 $(call objects,runtime/tile.c kernels/operators/scan.c): private TN_CPPFLAGS += -UTN_FLOAT32_ONLY

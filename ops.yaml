@@ -54,6 +54,7 @@
 - func: aten::cos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: cos
   kernels:
     - dtypes: all
       kernel_name: tn_cos_kernel
@@ -70,6 +71,7 @@
 - func: aten::erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: erf
   kernels:
     - dtypes: all
       kernel_name: tn_erf_kernel
@@ -78,6 +80,7 @@
 - func: aten::exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_inexact_shape
   traits: [elementwise]
+  chain_step: exp
   kernels:
     - dtypes: all
       kernel_name: tn_exp_kernel
@@ -97,6 +100,7 @@
 - func: aten::log.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: log
   kernels:
     - dtypes: all
       kernel_name: tn_log_kernel
@@ -128,6 +132,7 @@
 
 - func: aten::logit.out(Tensor self, float? eps=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_logit_kernel
@@ -136,6 +141,7 @@
 - func: aten::reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_inexact_shape
   traits: [elementwise]
+  chain_step: reciprocal
   kernels:
     - dtypes: all
       kernel_name: tn_reciprocal_kernel
@@ -147,6 +153,7 @@
 - func: aten::rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: rsqrt
   kernels:
     - dtypes: all
       kernel_name: tn_rsqrt_kernel
@@ -155,6 +162,7 @@
 - func: aten::sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: sigmoid
   kernels:
     - dtypes: all
       kernel_name: tn_sigmoid_kernel
@@ -163,6 +171,7 @@
 - func: aten::sin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: sin
   kernels:
     - dtypes: all
       kernel_name: tn_sin_kernel
@@ -179,6 +188,7 @@
 - func: aten::sqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: sqrt
   kernels:
     - dtypes: all
       kernel_name: tn_sqrt_kernel
@@ -195,6 +205,7 @@
 - func: aten::tanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
   traits: [elementwise]
+  chain_step: tanh
   kernels:
     - dtypes: all
       kernel_name: tn_tanh_kernel
@@ -205,6 +216,7 @@
 - func: aten::abs.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_abs_shape
   traits: [elementwise]
+  chain_step: abs
   kernels:
     - dtypes: [integer, floating, complex]
       kernel_name: tn_abs_kernel
@@ -213,6 +225,7 @@
 - func: aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
   traits: [elementwise]
+  chain_step: neg
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_neg_kernel
@@ -231,6 +244,7 @@
 
 - func: aten::_conj_physical.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_conj_physical_kernel
@@ -238,6 +252,7 @@
 
 - func: aten::_conj_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_conj_physical_kernel
@@ -245,6 +260,7 @@
 
 - func: aten::angle.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_angle_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_angle_kernel
@@ -253,6 +269,7 @@
 - func: aten::complex.out(Tensor real, Tensor imag, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_complex_shape
   arg_dtypes: {out: complex}
+  traits: [elementwise]
   kernels:
     - dtypes: [float32, float64]
       kernel_name: tn_complex_kernel
@@ -261,6 +278,7 @@
 - func: aten::polar.out(Tensor abs, Tensor angle, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_complex_shape
   arg_dtypes: {out: complex}
+  traits: [elementwise]
   kernels:
     - dtypes: [float32, float64]
       kernel_name: tn_polar_kernel
@@ -300,6 +318,7 @@
 
 - func: aten::round.decimals_out(Tensor self, *, int decimals, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: floating
       kernel_name: tn_round_decimals_kernel
@@ -308,6 +327,7 @@
 - func: aten::isinf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_classify_shape
   arg_dtypes: {out: bool}
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_isinf_kernel
@@ -316,6 +336,7 @@
 - func: aten::isnan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_classify_shape
   arg_dtypes: {out: bool}
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_isnan_kernel
@@ -333,6 +354,8 @@
 
 - func: aten::hardtanh.out(Tensor self, Scalar min_val=-1, Scalar max_val=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_hardtanh_shape
+  traits: [elementwise]
+  chain_step: clamp
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_clamp_kernel
@@ -340,6 +363,8 @@
 
 - func: aten::leaky_relu.out(Tensor self, Scalar negative_slope=0.01, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_activation_shape
+  traits: [elementwise]
+  chain_step: leaky_relu
   kernels:
     - dtypes: floating
       kernel_name: tn_leaky_relu_kernel
@@ -347,6 +372,7 @@
 
 - func: aten::elu.out(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_activation_shape
+  traits: [elementwise]
   kernels:
     - dtypes: floating
       kernel_name: tn_elu_kernel
@@ -354,6 +380,7 @@
 
 - func: aten::gelu.out(Tensor self, *, str approximate='none', Tensor(a!) out) -> Tensor(a!)
   shape: tn_gelu_shape
+  traits: [elementwise]
   kernels:
     - dtypes: floating
       kernel_name: tn_gelu_kernel
@@ -362,6 +389,7 @@
 - func: aten::silu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
   traits: [elementwise]
+  chain_step: silu
   kernels:
     - dtypes: floating
       kernel_name: tn_silu_kernel
@@ -379,6 +407,7 @@
 - func: aten::add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_add_shape
   traits: [elementwise]
+  chain_step: add
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_add_kernel
@@ -386,6 +415,8 @@
 
 - func: aten::add.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_add_shape
+  traits: [elementwise]
+  chain_step: add
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_add_scalar_kernel
@@ -394,6 +425,7 @@
 - func: aten::sub.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sub_shape
   traits: [elementwise]
+  chain_step: sub
   kernels:
     - dtypes: [integer, floating, complex]
       kernel_name: tn_sub_kernel
@@ -401,6 +433,8 @@
 
 - func: aten::sub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sub_shape
+  traits: [elementwise]
+  chain_step: sub
   kernels:
     - dtypes: [integer, floating, complex]
       kernel_name: tn_sub_scalar_kernel
@@ -409,6 +443,7 @@
 - func: aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mul_shape
   traits: [elementwise]
+  chain_step: mul
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_mul_kernel
@@ -416,6 +451,8 @@
 
 - func: aten::mul.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mul_shape
+  traits: [elementwise]
+  chain_step: mul
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_mul_scalar_kernel
@@ -424,6 +461,7 @@
 - func: aten::div.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_div_shape
   traits: [elementwise]
+  chain_step: div
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_div_kernel
@@ -431,6 +469,8 @@
 
 - func: aten::div.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_div_shape
+  traits: [elementwise]
+  chain_step: div
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_div_scalar_kernel
@@ -438,6 +478,7 @@
 
 - func: aten::rsub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sub_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [integer, floating, complex]
       kernel_name: tn_rsub_scalar_kernel
@@ -445,6 +486,7 @@
 
 - func: aten::div.out_mode(Tensor self, Tensor other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
   shape: tn_div_mode_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_div_mode_kernel
@@ -452,6 +494,7 @@
 
 - func: aten::div.Scalar_mode_out(Tensor self, Scalar other, *, str? rounding_mode, Tensor(a!) out) -> Tensor(a!)
   shape: tn_div_mode_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_div_scalar_mode_kernel
@@ -475,6 +518,7 @@
 
 - func: aten::fmod.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_numeric_binary_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_fmod_scalar_kernel
@@ -490,6 +534,7 @@
 
 - func: aten::remainder.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_numeric_binary_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_remainder_scalar_kernel
@@ -505,6 +550,7 @@
 
 - func: aten::pow.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_numeric_binary_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_pow_scalar_base_kernel
@@ -512,6 +558,7 @@
 
 - func: aten::pow.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_pow_scalar_exponent_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_pow_scalar_exponent_kernel
@@ -530,6 +577,7 @@
 - func: aten::maximum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extremum_shape
   traits: [elementwise]
+  chain_step: maximum
   kernels:
     - dtypes: all
       kernel_name: tn_maximum_kernel
@@ -538,6 +586,7 @@
 - func: aten::minimum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extremum_shape
   traits: [elementwise]
+  chain_step: minimum
   kernels:
     - dtypes: all
       kernel_name: tn_minimum_kernel
@@ -545,6 +594,8 @@
 
 - func: aten::clamp.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_clamp_shape
+  traits: [elementwise]
+  chain_step: clamp
   kernels:
     - dtypes: all
       kernel_name: tn_clamp_kernel
@@ -552,6 +603,7 @@
 
 - func: aten::clamp.Tensor_out(Tensor self, Tensor? min=None, Tensor? max=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_clamp_tensor_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_clamp_tensor_kernel
@@ -561,6 +613,7 @@
   shape: tn_where_shape
   key: self
   arg_dtypes: {condition: [bool, uint8]}
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_where_kernel
@@ -569,6 +622,7 @@
 - func: aten::masked_fill.Scalar_out(Tensor self, Tensor mask, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_masked_fill_shape
   arg_dtypes: {mask: bool}
+  traits: [elementwise]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_masked_fill_kernel
@@ -578,6 +632,7 @@
 
 - func: aten::eq.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_eq_kernel
@@ -585,6 +640,7 @@
 
 - func: aten::eq.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_eq_scalar_kernel
@@ -592,6 +648,7 @@
 
 - func: aten::ne.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_ne_kernel
@@ -599,6 +656,7 @@
 
 - func: aten::ne.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_ne_scalar_kernel
@@ -606,6 +664,7 @@
 
 - func: aten::lt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_lt_kernel
@@ -613,6 +672,7 @@
 
 - func: aten::lt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_lt_scalar_kernel
@@ -620,6 +680,7 @@
 
 - func: aten::le.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_le_kernel
@@ -627,6 +688,7 @@
 
 - func: aten::le.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_le_scalar_kernel
@@ -634,6 +696,7 @@
 
 - func: aten::gt.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_gt_kernel
@@ -641,6 +704,7 @@
 
 - func: aten::gt.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_gt_scalar_kernel
@@ -648,6 +712,7 @@
 
 - func: aten::ge.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_ge_kernel
@@ -655,6 +720,7 @@
 
 - func: aten::ge.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_ge_scalar_kernel
@@ -664,6 +730,7 @@
 
 - func: aten::logical_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_logical_not_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_logical_not_kernel
@@ -671,6 +738,7 @@
 
 - func: aten::logical_and.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_logical_and_kernel
@@ -678,6 +746,7 @@
 
 - func: aten::logical_or.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_logical_or_kernel
@@ -685,6 +754,7 @@
 
 - func: aten::logical_xor.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_compare_shape
+  traits: [elementwise]
   kernels:
     - dtypes: all
       kernel_name: tn_logical_xor_kernel
@@ -692,6 +762,7 @@
 
 - func: aten::bitwise_not.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_bitwise_not_kernel
@@ -699,6 +770,7 @@
 
 - func: aten::bitwise_and.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bitwise_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_bitwise_and_kernel
@@ -706,6 +778,7 @@
 
 - func: aten::bitwise_and.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bitwise_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_bitwise_and_scalar_kernel
@@ -713,6 +786,7 @@
 
 - func: aten::bitwise_or.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bitwise_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_bitwise_or_kernel
@@ -720,6 +794,7 @@
 
 - func: aten::bitwise_or.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bitwise_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_bitwise_or_scalar_kernel
@@ -727,6 +802,7 @@
 
 - func: aten::bitwise_xor.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bitwise_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_bitwise_xor_kernel
@@ -734,6 +810,7 @@
 
 - func: aten::bitwise_xor.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bitwise_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_bitwise_xor_scalar_kernel
@@ -741,6 +818,7 @@
 
 - func: aten::bitwise_left_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_left_shift_kernel
@@ -748,6 +826,7 @@
 
 - func: aten::bitwise_left_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_left_shift_scalar_kernel
@@ -755,6 +834,7 @@
 
 - func: aten::bitwise_right_shift.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_right_shift_kernel
@@ -762,6 +842,7 @@
 
 - func: aten::bitwise_right_shift.Tensor_Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_right_shift_scalar_kernel
@@ -769,6 +850,7 @@
 
 - func: aten::__lshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_left_shift_kernel
@@ -776,6 +858,7 @@
 
 - func: aten::__lshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_left_shift_scalar_kernel
@@ -783,6 +866,7 @@
 
 - func: aten::__rshift__.Tensor_out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_right_shift_kernel
@@ -790,6 +874,7 @@
 
 - func: aten::__rshift__.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_shift_shape
+  traits: [elementwise]
   kernels:
     - dtypes: [bool, integer]
       kernel_name: tn_right_shift_scalar_kernel
@@ -799,6 +884,7 @@
 
 - func: tenon::chain.out(Tensor[] inputs, float[] constants, int[] steps, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_chain_shape
+  traits: [elementwise]
   kernels:
     - dtypes: floating
       kernel_name: tn_chain_kernel
@@ -808,6 +894,7 @@
 
 - func: aten::_to_copy.out(Tensor self, *, bool non_blocking=False, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_to_copy_shape
+  traits: [copy]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_to_copy_kernel
@@ -815,6 +902,7 @@
 
 - func: aten::clone.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_clone_shape
+  traits: [copy]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_clone_kernel
@@ -836,6 +924,7 @@
 
 - func: dim_order_ops::_to_dim_order_copy.out(Tensor self, *, bool non_blocking=False, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_to_dim_order_copy_shape
+  traits: [copy]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_dim_order_copy_kernel
@@ -843,6 +932,7 @@
 
 - func: dim_order_ops::_clone_dim_order.out(Tensor self, *, bool non_blocking=False, int[]? dim_order=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_clone_dim_order_shape
+  traits: [copy]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_dim_order_copy_kernel
@@ -852,6 +942,7 @@
 
 - func: aten::alias_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [copy]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_alias_copy_kernel
@@ -859,6 +950,7 @@
 
 - func: aten::detach_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [copy]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_alias_copy_kernel
@@ -866,6 +958,7 @@
 
 - func: aten::lift_fresh_copy.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
+  traits: [copy]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_alias_copy_kernel
@@ -887,6 +980,7 @@
 
 - func: aten::expand_copy.out(Tensor self, SymInt[] size, *, bool implicit=False, Tensor(a!) out) -> Tensor(a!)
   shape: tn_expand_copy_shape
+  traits: [view]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_expand_copy_kernel
@@ -901,6 +995,7 @@
 
 - func: aten::permute_copy.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_permute_copy_shape
+  traits: [view]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_permute_copy_kernel
@@ -908,6 +1003,7 @@
 
 - func: aten::select_copy.int_out(Tensor self, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_select_copy_shape
+  traits: [view]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_select_copy_kernel
@@ -915,6 +1011,7 @@
 
 - func: aten::slice_copy.Tensor_out(Tensor self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_slice_copy_shape
+  traits: [view]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_slice_copy_kernel
@@ -929,6 +1026,7 @@
 
 - func: aten::transpose_copy.int_out(Tensor self, int dim0, int dim1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_transpose_copy_shape
+  traits: [view]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_transpose_copy_kernel
@@ -943,6 +1041,7 @@
 
 - func: aten::view_copy.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_view_copy_shape
+  traits: [view, reshape]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_view_copy_kernel
@@ -950,6 +1049,7 @@
 
 - func: aten::squeeze_copy.dim_out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_squeeze_copy_shape
+  traits: [reshape]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_squeeze_copy_kernel
@@ -957,6 +1057,7 @@
 
 - func: aten::squeeze_copy.dims_out(Tensor self, int[] dim, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_squeeze_copy_shape
+  traits: [view, reshape]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_view_copy_kernel
@@ -964,6 +1065,7 @@
 
 - func: aten::unsqueeze_copy.out(Tensor self, int dim, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unsqueeze_copy_shape
+  traits: [view, reshape]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_squeeze_copy_kernel
@@ -994,6 +1096,7 @@
 
 - func: aten::select_scatter.out(Tensor self, Tensor src, int dim, SymInt index, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_select_scatter_shape
+  traits: [update]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_select_scatter_kernel
@@ -1001,6 +1104,7 @@
 
 - func: aten::slice_scatter.out(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_slice_scatter_shape
+  traits: [update]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_slice_scatter_kernel
@@ -1010,6 +1114,7 @@
 
 - func: aten::cat.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_cat_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_join_kernel
@@ -1047,6 +1152,7 @@
 
 - func: aten::constant_pad_nd.out(Tensor self, SymInt[] pad, Scalar value=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_constant_pad_nd_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_constant_pad_nd_kernel
@@ -1054,6 +1160,7 @@
 
 - func: aten::reflection_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_reflection_pad_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_reflection_pad_kernel
@@ -1061,6 +1168,7 @@
 
 - func: aten::reflection_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_reflection_pad_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_reflection_pad_kernel
@@ -1068,6 +1176,7 @@
 
 - func: aten::reflection_pad3d.out(Tensor self, SymInt[6] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_reflection_pad_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_reflection_pad_kernel
@@ -1075,6 +1184,7 @@
 
 - func: aten::replication_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_replication_pad_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_replication_pad_kernel
@@ -1082,6 +1192,7 @@
 
 - func: aten::replication_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_replication_pad_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_replication_pad_kernel
@@ -1089,6 +1200,7 @@
 
 - func: aten::replication_pad3d.out(Tensor self, SymInt[6] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_replication_pad_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_replication_pad_kernel
@@ -1295,6 +1407,7 @@
 - func: aten::index_put.out(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_index_put_shape
   arg_dtypes: {indices: [bool, uint8, int32, int64]}
+  traits: [update]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_index_put_kernel
@@ -1311,6 +1424,7 @@
 - func: aten::scatter.src_out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_src_shape
   arg_dtypes: {index: [all]}
+  traits: [update]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_scatter_src_kernel
@@ -1319,6 +1433,7 @@
 - func: aten::scatter.value_out(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_value_shape
   arg_dtypes: {index: [all]}
+  traits: [update]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_scatter_value_kernel
@@ -1327,6 +1442,7 @@
 - func: aten::scatter_add.out(Tensor self, int dim, Tensor index, Tensor src, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_add_shape
   arg_dtypes: {index: [all]}
+  traits: [update]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_scatter_add_kernel
@@ -1335,6 +1451,7 @@
 - func: aten::scatter_reduce.two_out(Tensor self, int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True, Tensor(a!) out) -> Tensor(a!)
   shape: tn_scatter_reduce_shape
   arg_dtypes: {index: [all]}
+  traits: [update]
   kernels:
     - dtypes: all
       kernel_name: tn_scatter_reduce_kernel
@@ -1563,6 +1680,7 @@
 
 - func: aten::_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_softmax_shape
+  traits: [in_place]
   kernels:
     - dtypes: floating
       kernel_name: tn_softmax_kernel
@@ -1592,6 +1710,7 @@
 
 - func: aten::native_group_norm.out(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   shape: tn_group_norm_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: floating
       kernel_name: tn_group_norm_kernel
@@ -1599,6 +1718,7 @@
 
 - func: aten::_native_batch_norm_legit_no_training.out(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   shape: tn_batch_norm_shape
+  traits: [keeps_layout, in_place]
   kernels:
     - dtypes: floating
       kernel_name: tn_batch_norm_no_training_kernel
@@ -1606,6 +1726,7 @@
 
 - func: aten::_native_batch_norm_legit.out(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, float eps, *, Tensor(d!) out, Tensor(e!) save_mean, Tensor(f!) save_invstd) -> (Tensor(d!), Tensor(e!), Tensor(f!))
   shape: tn_batch_norm_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: floating
       kernel_name: tn_batch_norm_kernel
@@ -1613,6 +1734,7 @@
 
 - func: aten::_native_batch_norm_legit.no_stats_out(Tensor input, Tensor? weight, Tensor? bias, bool training, float momentum, float eps, *, Tensor(a!) out, Tensor(b!) save_mean, Tensor(c!) save_invstd) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   shape: tn_batch_norm_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: floating
       kernel_name: tn_batch_norm_no_stats_kernel
@@ -1830,6 +1952,7 @@
 - func: aten::max_pool2d_with_indices.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
   shape: tn_max_pool_shape
   arg_dtypes: {indices: [int64]}
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_max_pool2d_with_indices_kernel
@@ -1838,6 +1961,7 @@
 - func: aten::max_pool3d_with_indices.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] dilation=1, bool ceil_mode=False, *, Tensor(a!) out, Tensor(b!) indices) -> (Tensor(a!), Tensor(b!))
   shape: tn_max_pool_shape
   arg_dtypes: {indices: [int64]}
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_max_pool3d_with_indices_kernel
@@ -1845,6 +1969,7 @@
 
 - func: tenon::max_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_max_pool_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_max_pool2d_kernel
@@ -1860,6 +1985,7 @@
 
 - func: aten::avg_pool1d.out(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=[0], bool ceil_mode=False, bool count_include_pad=True, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_avg_pool_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, int64]
       kernel_name: tn_avg_pool1d_kernel
@@ -1867,6 +1993,7 @@
 
 - func: aten::avg_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_avg_pool_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, int64]
       kernel_name: tn_avg_pool2d_kernel
@@ -1874,6 +2001,7 @@
 
 - func: aten::avg_pool3d.out(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_avg_pool_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [float32, float64, int64]
       kernel_name: tn_avg_pool3d_kernel
@@ -1888,6 +2016,7 @@
 
 - func: aten::_adaptive_avg_pool2d.out(Tensor self, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_adaptive_pool_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, int64]
       kernel_name: tn_adaptive_avg_pool_kernel
@@ -1895,6 +2024,7 @@
 
 - func: aten::_adaptive_avg_pool3d.out(Tensor self, SymInt[3] output_size, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_adaptive_pool_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: floating
       kernel_name: tn_adaptive_avg_pool_kernel
@@ -1927,6 +2057,7 @@
 
 - func: aten::upsample_nearest2d.vec_out(Tensor input, SymInt[]? output_size, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_upsample_nearest2d_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_upsample_nearest2d_kernel
@@ -1934,6 +2065,7 @@
 
 - func: aten::upsample_bilinear2d.vec_out(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_upsample_bilinear2d_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_upsample_bilinear2d_kernel
@@ -1941,6 +2073,7 @@
 
 - func: aten::_upsample_bilinear2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_upsample_bilinear2d_aa_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_upsample_bilinear2d_aa_kernel
@@ -1948,6 +2081,7 @@
 
 - func: aten::upsample_bicubic2d.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_upsample_bicubic2d_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, uint8]
       kernel_name: tn_upsample_bicubic2d_kernel
@@ -1955,6 +2089,7 @@
 
 - func: aten::_upsample_bicubic2d_aa.out(Tensor self, SymInt[2] output_size, bool align_corners, float? scales_h=None, float? scales_w=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_upsample_bicubic2d_aa_shape
+  traits: [keeps_layout]
   kernels:
     - dtypes: [floating, uint8]
       kernel_name: tn_upsample_bicubic2d_aa_kernel
@@ -2078,6 +2213,7 @@
 - func: quantized_decomposed::quantize_per_tensor.out(Tensor input, float scale, int zero_point, int quant_min, int quant_max, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_quantize_per_tensor_shape
   arg_dtypes: {out: [uint8, int8, int16, uint16, int32]}
+  traits: [keeps_layout]
   kernels:
     - dtypes: floating
       kernel_name: tn_quantize_per_tensor_kernel
@@ -2086,6 +2222,7 @@
 - func: quantized_decomposed::quantize_per_tensor.Tensor_out(Tensor input, Tensor scale, Tensor zero_point, int quant_min, int quant_max, ScalarType dtype, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_quantize_per_tensor_shape
   arg_dtypes: {scale: [floating], zero_point: [integer], out: [uint8, int8, int16, uint16, int32]}
+  traits: [keeps_layout]
   kernels:
     - dtypes: floating
       kernel_name: tn_quantize_per_tensor_tensor_kernel
@@ -2110,6 +2247,7 @@
 - func: quantized_decomposed::dequantize_per_tensor.out(Tensor input, float scale, int zero_point, int quant_min, int quant_max, ScalarType dtype, *, ScalarType? out_dtype=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_dequantize_per_tensor_shape
   arg_dtypes: {out: [floating]}
+  traits: [keeps_layout]
   kernels:
     - dtypes: [uint8, int8, int16, uint16, int32]
       kernel_name: tn_dequantize_per_tensor_kernel
@@ -2118,6 +2256,7 @@
 - func: quantized_decomposed::dequantize_per_tensor.Tensor_out(Tensor input, Tensor scale, Tensor zero_point, int quant_min, int quant_max, ScalarType dtype, *, ScalarType? out_dtype=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_dequantize_per_tensor_shape
   arg_dtypes: {scale: [floating], zero_point: [integer], out: [floating]}
+  traits: [keeps_layout]
   kernels:
     - dtypes: [uint8, int8, int16, uint16, int32]
       kernel_name: tn_dequantize_per_tensor_tensor_kernel
@@ -2205,6 +2344,7 @@
 # Primitives: what programs compute sizes, views and loops with
 
 - func: aten::_local_scalar_dense(Tensor self) -> Scalar
+  traits: [data_dependent]
   kernels:
     - dtypes: all
       kernel_name: tn_local_scalar_kernel

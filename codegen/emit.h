@@ -14,6 +14,7 @@ typedef struct Emitter {
 } Emitter;
 
 void tn_emit_header(const Emitter *emitter);
+void tn_emit_names(const Emitter *emitter);
 void tn_emit_source(const Emitter *emitter);
 
 #endif

@@ -11,10 +11,13 @@
 
 static const char *const argument_flags[] = {"TN_ARG_OPTIONAL", "TN_ARG_KEYWORD", "TN_ARG_OUT",
                                              "TN_ARG_IN_PLACE"};
-static const char *const schema_flags[] = {"TN_OP_PRIMITIVE", "TN_OP_DATA_DEPENDENT",
-                                           "TN_OP_RANDOM", "TN_OP_ELEMENTWISE"};
+static const char *const schema_flags[] = {
+    "TN_OP_PRIMITIVE", "TN_OP_DATA_DEPENDENT", "TN_OP_RANDOM",   "TN_OP_ELEMENTWISE",
+    "TN_OP_PURE",      "TN_OP_KEEPS_LAYOUT",   "TN_OP_IN_PLACE", "TN_OP_UPDATE",
+    "TN_OP_COPY",      "TN_OP_RESHAPE",        "TN_OP_VIEW"};
 static const char *const kernel_flags[] = {"TN_KERNEL_STRIDED", "TN_KERNEL_MIXED",
-                                           "TN_KERNEL_ALIASED", "TN_KERNEL_OVERRIDE"};
+                                           "TN_KERNEL_ALIASED", "TN_KERNEL_OVERRIDE",
+                                           "TN_KERNEL_BUILT_IN"};
 
 typedef struct Source {
     Pool *pool;    /* for pieces of text; emptied after each operator */
@@ -77,6 +80,10 @@ static const char *define_arguments(Source *source, const Operator *op) {
                   tn_pool_format(pool, "[] = {\n%s};", rows));
 }
 
+static bool is_built_in(const Operator *op) {
+    return op->is_in_library && op->number;
+}
+
 static const char *define_schema(Source *source, const Operator *op) {
     const Schema *schema = &op->schema;
     const char *name = define_string(source, op->c_name, "name", schema->name);
@@ -86,10 +93,11 @@ static const char *define_schema(Source *source, const Operator *op) {
         source->pool,
         " = {\n    .name = %s,\n    .text = %s,\n    .args = %s,\n    .shape = %s,\n"
         "    .arg_count = %d,\n    .out_count = %d,\n    .key = %d,\n    .result = %s,\n"
-        "    .flags = %s,\n};",
+        "    .flags = %s,\n%s};",
         name, text, args, op->shape ? op->shape : "NULL", schema->arg_count, schema->out_count,
         op->key, tn_type_constant(schema->result),
-        tn_c_flags(source->pool, op->traits, schema_flags));
+        tn_c_flags(source->pool, op->traits, schema_flags),
+        is_built_in(op) ? tn_pool_format(source->pool, "    .op = %d,\n", op->number) : "");
     return define(source, "static const TnSchema ", op->c_name, "schema", fields);
 }
 
@@ -130,7 +138,8 @@ static const char *define_kernel(Source *source, const Operator *op, const Kerne
         " = {\n    .schema = &%s,\n    .name = %s,\n    .source = %s,\n    .run = %s,\n"
         "    .next = %s%s,\n    .dtypes = %s,\n    .flags = %s,\n};",
         schema, name, source->origin, stub, next ? "&" : "", next ? next : "NULL",
-        tn_c_dtypes(pool, kernel->dtypes), tn_c_flags(pool, kernel->flags, kernel_flags));
+        tn_c_dtypes(pool, kernel->dtypes),
+        tn_c_flags(pool, kernel->flags | (is_built_in(op) ? TN_KERNEL_BUILT_IN : 0), kernel_flags));
     return define(source, "static const TnKernel ", op->c_name, "record", fields);
 }
 

@@ -42,8 +42,8 @@ typedef struct Output {
     const char *text;
 } Output;
 
-static Output plan_output(Pool *pool, const char *base, char extension, const char *text) {
-    const char *path = tn_pool_format(pool, "%s.%c", base, extension);
+static Output plan_output(Pool *pool, const char *base, const char *suffix, const char *text) {
+    const char *path = tn_pool_format(pool, "%s%s", base, suffix);
     return (Output){path, tn_pool_format(pool, "%s.%ld.tmp", path, (long)getpid()), text};
 }
 
@@ -76,13 +76,19 @@ static bool may_replace(const Output *output) {
 
 bool tn_save_generated(Pool *pool, const Generated *generated, const char *directory) {
     const char *base = tn_pool_format(pool, "%s/%s", directory, generated->stem);
-    Output header = plan_output(pool, base, 'h', generated->header);
-    Output source = plan_output(pool, base, 'c', generated->source);
-    bool ok = may_replace(&header) && may_replace(&source) && make_directories(pool, directory) &&
-              write_draft(&header) && write_draft(&source) && publish(&header) && publish(&source);
-    if (!ok) {
-        remove(header.draft);
-        remove(source.draft);
-    }
+    const Output outputs[] = {plan_output(pool, base, ".h", generated->header),
+                              plan_output(pool, base, ".c", generated->source),
+                              plan_output(pool, base, "_names.h", generated->names)};
+    const Output *end = outputs + (generated->names ? 3 : 2);
+    bool ok = true;
+    for (const Output *output = outputs; output < end; output++)
+        ok = ok && may_replace(output);
+    ok = ok && make_directories(pool, directory);
+    for (const Output *output = outputs; output < end; output++)
+        ok = ok && write_draft(output);
+    for (const Output *output = outputs; output < end; output++)
+        ok = ok && publish(output);
+    for (const Output *output = outputs; !ok && output < end; output++)
+        remove(output->draft);
     return ok;
 }

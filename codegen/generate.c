@@ -80,6 +80,7 @@ static bool generate(Pool *pool, const Request *request, Generated *generated) {
     generated->stem = strdup(emitter.stem);
     REQUIRE(&reader, file_start, generated->stem, "out of memory");
     return emit(&reader, &emitter, tn_emit_header, &generated->header) &&
+           (!file.is_library || emit(&reader, &emitter, tn_emit_names, &generated->names)) &&
            apply_selection(pool, request, &file) &&
            emit(&reader, &emitter, tn_emit_source, &generated->source);
 }
@@ -96,5 +97,6 @@ void tn_generated_release(Generated *generated) {
     free(generated->stem);
     free(generated->header);
     free(generated->source);
+    free(generated->names);
     *generated = (Generated){0};
 }

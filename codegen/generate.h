@@ -27,6 +27,7 @@ typedef struct Generated {
     char *stem; /* the files are to be STEM.h and STEM.c */
     char *header;
     char *source;
+    char *names; /* STEM_names.h, for the library alone; otherwise NULL */
 } Generated;
 
 /* Returns false after reporting an error. Either way, release `generated`. Thread-safe. */

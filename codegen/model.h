@@ -37,8 +37,11 @@ typedef struct Operator {
     Position at;
     const struct Operator *builtin; /* the built-in operator that this one adds kernels to */
     Schema schema;
-    const char *c_name; /* of its typed entry point */
-    const char *shape;  /* NULL if it has none */
+    const char *c_name;     /* of its typed entry point */
+    const char *shape;      /* NULL if it has none */
+    const char *chain_step; /* the operation of tenon::chain that it equals, or NULL */
+    bool is_in_library;
+    int number; /* its place in ops.yaml, from 1; 0 if it has none */
     int key;
     unsigned traits; /* TnSchemaFlags */
     Kernel *kernels; /* in the order of registration */

@@ -53,11 +53,27 @@ static bool read_arg_dtypes(Reader *reader, Operator *op) {
 }
 
 static bool read_traits(Reader *reader, Operator *op) {
-    static const char *const names[] = {"primitive", "data_dependent", "random", "elementwise",
-                                        NULL};
+    static const char *const names[] = {"primitive", "data_dependent", "random",   "elementwise",
+                                        "pure",      "keeps_layout",   "in_place", "update",
+                                        "copy",      "reshape",        "view",     NULL};
     const Node *traits = tn_node_get(op->entry, "traits");
     op->traits = op->schema.result == TN_TYPE_NONE ? 0 : TN_OP_PRIMITIVE;
-    return !traits || tn_node_flags(reader, traits, names, "trait", &op->traits);
+    TN_TRY(!traits || tn_node_flags(reader, traits, names, "trait", &op->traits));
+    if (op->traits & TN_OP_ELEMENTWISE)
+        op->traits |= TN_OP_KEEPS_LAYOUT | TN_OP_IN_PLACE;
+    if (op->is_in_library && !(op->traits & TN_OP_RANDOM))
+        op->traits |= TN_OP_PURE;
+    return true;
+}
+
+static bool read_chain_step(Reader *reader, Operator *op) {
+    const Node *step = tn_node_get(op->entry, "chain_step");
+    if (!step)
+        return true;
+    REQUIRE(reader, step->at, op->is_in_library, "only a built-in operator has a 'chain_step'");
+    TN_TRY(tn_node_expect(reader, step, NODE_TEXT, "'chain_step'"));
+    op->chain_step = step->text;
+    return true;
 }
 
 static bool has_one_out(const Schema *schema) {
@@ -83,15 +99,25 @@ static bool read_shape(Reader *reader, Operator *op) {
     return true;
 }
 
-static bool check_elementwise(Reader *reader, const Operator *op) {
-    if (!(op->traits & TN_OP_ELEMENTWISE))
+/* Refuses the promises that the schema itself rules out. */
+static bool check_traits(Reader *reader, const Operator *op) {
+    const Node *traits = tn_node_get(op->entry, "traits");
+    if (!traits)
         return true;
-    bool has_fixed_dtypes = false;
-    for (int i = 0; i < op->schema.arg_count; i++)
-        has_fixed_dtypes |= op->schema.args[i].dtypes != 0;
-    REQUIRE(reader, tn_node_get(op->entry, "traits")->at,
-            op->shape && has_one_out(&op->schema) && !has_fixed_dtypes,
-            "an elementwise operator has a shape function, one Tensor out, and no fixed dtypes");
+    const Schema *schema = &op->schema;
+    bool maps_first = schema->arg_count > 1 && schema->args[0].type == TN_TYPE_TENSOR &&
+                      !(schema->args[0].flags & (TN_ARG_OPTIONAL | TN_ARG_IN_PLACE)) &&
+                      has_one_out(schema);
+    REQUIRE(reader, traits->at,
+            !(op->traits & TN_OP_ELEMENTWISE) || (op->shape && has_one_out(schema)),
+            "an elementwise operator has a shape function and one Tensor out");
+    REQUIRE(reader, traits->at,
+            maps_first || !(op->traits & (TN_OP_UPDATE | TN_OP_COPY | TN_OP_RESHAPE)),
+            "an update, a copy or a reshape takes a Tensor first and has one Tensor out");
+    REQUIRE(reader, traits->at, !(op->traits & TN_OP_PURE && op->traits & TN_OP_RANDOM),
+            "a random operator is not pure");
+    REQUIRE(reader, traits->at, op->is_in_library || !(op->traits & TN_OP_VIEW),
+            "only a built-in operator can be a 'view'; a 'reshape' also costs no copy");
     return true;
 }
 
@@ -116,6 +142,6 @@ bool tn_read_entry(Reader *reader, Operator *op) {
         inherit(reader, op);
     else
         TN_TRY(read_key(reader, op) && read_arg_dtypes(reader, op) && read_traits(reader, op) &&
-               read_shape(reader, op));
-    return tn_read_kernels(reader, op) && (op->builtin || check_elementwise(reader, op));
+               read_shape(reader, op) && read_chain_step(reader, op));
+    return tn_read_kernels(reader, op) && (op->builtin || check_traits(reader, op));
 }

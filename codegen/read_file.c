@@ -32,19 +32,13 @@ static bool take_builtin_schema(Reader *reader, const Node *node, const Operator
 
 static bool identify(Reader *reader, const Node *entry, const OperatorFile *builtins,
                      Operator *op) {
-    static const char *const keys[] = {"func",
-                                       "op",
-                                       "kernels",
-                                       "shape",
-                                       "key",
-                                       "arg_dtypes",
-                                       "traits",
-                                       "dispatch",
-                                       "type_alias",
-                                       "variants",
-                                       "dim_order_alias",
-                                       "tags",
-                                       "cpp_no_default_args",
+    static const char *const keys[] = {"func",     "op",
+                                       "kernels",  "shape",
+                                       "key",      "arg_dtypes",
+                                       "traits",   "chain_step",
+                                       "dispatch", "type_alias",
+                                       "variants", "dim_order_alias",
+                                       "tags",     "cpp_no_default_args",
                                        NULL};
     TN_TRY(tn_node_expect_keys(reader, entry, keys, "an entry"));
     const Node *func = tn_node_get(entry, "func"), *name = tn_node_get(entry, "op");
@@ -139,6 +133,9 @@ bool tn_read_file(Reader *reader, const char *text, size_t size, const OperatorF
     file->is_library = declares_every_builtin(file, builtins);
     for (size_t i = 0; i < file->count && may_go_on(reader); i++) {
         Operator *op = &file->operators[i];
+        const Operator *namesake = tn_table_get(&builtins->by_name, op->schema.name);
+        op->is_in_library = file->is_library;
+        op->number = namesake ? (int)(namesake - builtins->operators) + 1 : 0;
         if ((file->is_library || match_builtin(reader, builtins, op)) && tn_read_entry(reader, op))
             tn_claim_names(reader, op, file->is_library ? NULL : &builtins->symbols,
                            &file->symbols);

@@ -2,7 +2,7 @@
 #ifndef TENON_INTERPRETER_DETACH_H
 #define TENON_INTERPRETER_DETACH_H
 
-#include "interpreter/passes/optimise.h"
+#include "interpreter/method.h"
 
 /* Copies those of at most `largest` bytes, and releases the pages that it reads as it goes. */
 bool tn_detach_constants(TnKernelContext *ctx, TnProgram *program, size_t largest,

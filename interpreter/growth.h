@@ -5,7 +5,7 @@
 #ifndef TENON_INTERPRETER_GROWTH_H
 #define TENON_INTERPRETER_GROWTH_H
 
-#include "interpreter/slab.h"
+#include "runtime/slab.h"
 
 typedef struct TnGrowth {
     TnAllocator allocator;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "interpreter/method.h"
-#include "interpreter/text.h"
+#include "runtime/line.h"
 
 const TnOperatorUse *tn_method_operators(const TnMethod *method, size_t *count) {
     *count = method->operator_count;
@@ -27,47 +27,29 @@ size_t tn_method_step_count(const TnMethod *method) {
 }
 
 static void add_type(TnLine *line, const TnTensorSpec *spec) {
-    tn_line_add(line, "%s%s%s", tn_dtype_name(spec->dtype), spec->dynamic ? "<=" : "",
-                tn_ints_text((TnIntList){spec->layout, spec->rank}).chars);
+    tn_line_add_type(line, spec->dtype, (TnIntList){spec->layout, spec->rank}, spec->dynamic);
 }
 
-/* Anything but a list. What is written is shown with its type. */
+/* Anything but a list of other slots. What is written is shown with its type. */
 static void add_item(TnLine *line, const TnCode *code, uint32_t index, bool written) {
-    const TnSlot *slot = index == TN_NO_SLOT ? NULL : &code->slots[index];
+    const TnSlot *slot = index == TN_NO_SLOT ? &(const TnSlot){0} : &code->slots[index];
     const TnTensorSpec *spec = tn_slot_tensor(code, index);
-    if (!slot || slot->value.tag == TN_TAG_NONE) {
-        tn_line_add(line, "None");
-    } else if (spec && spec->storage == TN_STORAGE_CONSTANT) {
+    if (spec && spec->storage == TN_STORAGE_CONSTANT) {
         add_type(line, spec);
     } else if (spec || slot->varies) {
         tn_line_add(line, "%%%" PRIu32 "%s", index, spec && written ? " " : "");
         if (spec && written)
             add_type(line, spec);
-    } else if (slot->value.tag == TN_TAG_BOOL) {
-        tn_line_add(line, "%s", slot->value.boolean ? "True" : "False");
-    } else if (slot->value.tag == TN_TAG_INT) {
-        tn_line_add(line, "%" PRId64, slot->value.integer);
-    } else if (slot->value.tag == TN_TAG_FLOAT) {
-        tn_line_add(line, "%g", slot->value.real);
-    } else if (slot->value.tag == TN_TAG_STRING) {
-        tn_line_add(line, "'%s'", slot->value.string);
+    } else {
+        tn_line_add_constant(line, &slot->value);
     }
 }
 
 static void add_list(TnLine *line, const TnCode *code, const TnSlot *slot, bool written) {
-    const TnValue *list = &slot->value;
     tn_line_add(line, "[");
-    /* All lists keep their count in the same place. */
-    for (size_t i = 0; i < list->ints.count; i++) {
+    for (size_t i = 0; i < slot->value.ints.count; i++) {
         tn_line_add(line, "%s", i ? ", " : "");
-        if (list->tag == TN_TAG_BOOL_LIST)
-            tn_line_add(line, "%s", list->bools.items[i] ? "True" : "False");
-        else if (list->tag == TN_TAG_FLOAT_LIST)
-            tn_line_add(line, "%g", list->floats.items[i]);
-        else if (list->tag == TN_TAG_INT_LIST && !slot->varies)
-            tn_line_add(line, "%" PRId64, list->ints.items[i]);
-        else
-            add_item(line, code, slot->items[i], written);
+        add_item(line, code, slot->items[i], written);
     }
     tn_line_add(line, "]");
 }
@@ -84,7 +66,7 @@ static bool add_args(TnLine *line, const TnCode *code, const TnStep *step, bool 
             continue;
         tn_line_add(line, "%s", any ? ", " : "");
         any = true;
-        if (code->slots[slot].value.tag > TN_TAG_TENSOR)
+        if (tn_has_items(&code->slots[slot]))
             add_list(line, code, &code->slots[slot], outs);
         else
             add_item(line, code, slot, outs);

@@ -52,47 +52,6 @@ size_t tn_method_instance_size(const TnMethod *method) {
     return carver.used < SIZE_MAX ? (size_t)carver.used : SIZE_MAX;
 }
 
-static char *address_of(const TnInstance *instance, size_t offset) {
-    return (offset < instance->code->shared_size ? instance->shared : instance->arena) + offset;
-}
-
-static void place_tensor(TnInstance *instance, const TnTensorSpec *spec, TnTensor *tensor) {
-    if (spec->storage == TN_STORAGE_GROWING && tensor->data)
-        return;
-    tn_spec_describe(spec, tensor);
-    if (spec->storage == TN_STORAGE_ARENA) {
-        tensor->data = address_of(instance, spec->offset);
-        tensor->capacity = spec->size;
-    } else if (spec->storage == TN_STORAGE_CONSTANT) {
-        tensor->data = (void *)spec->data;
-    } else {
-        /* Until it has data it is empty, in case a jump skips the step that sets it. */
-        tensor->rank += tensor->rank == 0;
-        tensor->sizes[0] = 0;
-        if (spec->storage == TN_STORAGE_GROWING)
-            tensor->allocator = &instance->growth.allocator;
-    }
-}
-
-void tn_instance_rewind(TnInstance *instance) {
-    const TnCode *code = instance->code;
-    for (uint32_t i = 0; i < code->slot_count; i++) {
-        const TnSlot *slot = &code->slots[i];
-        if (slot->value.tag == TN_TAG_TENSOR)
-            place_tensor(instance, slot->tensor, instance->values[i].tensor);
-        else if (tn_is_number_tag(slot->value.tag))
-            instance->values[i] = slot->value;
-    }
-}
-
-void tn_instance_forget_views(TnInstance *instance) {
-    for (uint32_t i = 0; i < instance->code->slot_count; i++) {
-        const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
-        if (spec && spec->storage == TN_STORAGE_VIEW)
-            place_tensor(instance, spec, instance->values[i].tensor);
-    }
-}
-
 static void link_tensor_lists(TnInstance *instance) {
     const TnCode *code = instance->code;
     for (uint32_t i = 0; i < code->slot_count; i++) {
@@ -116,7 +75,7 @@ static void initialise(TnInstance *instance, const TnCode *code, size_t begin, s
     for (uint32_t i = 0; i < code->slot_count; i++) {
         const TnTensorSpec *spec = tn_slot_tensor(code, i);
         if (lies_within(spec, begin, end) && spec->data)
-            memcpy(address_of(instance, spec->offset), spec->data, spec->size);
+            memcpy(tn_arena_address(instance, spec->offset), spec->data, spec->size);
     }
 }
 
@@ -142,7 +101,7 @@ static void reset_shared(TnInstance *instance) {
     for (uint32_t i = 0; i < instance->code->slot_count; i++) {
         const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
         if (lies_within(spec, 0, size) && !spec->data)
-            memset(address_of(instance, spec->offset), 0, spec->size);
+            memset(tn_arena_address(instance, spec->offset), 0, spec->size);
     }
     initialise(instance, instance->code, 0, size);
 }
@@ -220,14 +179,6 @@ void tn_instance_destroy(TnInstance *instance) {
 
 size_t tn_instance_scratch_size(const TnInstance *instance) {
     return instance->scratch_size;
-}
-
-const TnValue *tn_instance_input(const TnInstance *instance, size_t index) {
-    return &instance->values[instance->code->inputs.items[index]];
-}
-
-const TnValue *tn_instance_output(const TnInstance *instance, size_t index) {
-    return &instance->values[instance->code->outputs.items[index]];
 }
 
 void tn_instance_observe(TnInstance *instance, const TnObserver *observer) {

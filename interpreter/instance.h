@@ -32,6 +32,10 @@ static inline bool tn_is_in_arena(const TnInstance *instance, const TnTensor *te
            address - (uintptr_t)instance->shared < instance->code->shared_size;
 }
 
+static inline char *tn_arena_address(const TnInstance *instance, size_t offset) {
+    return (offset < instance->code->shared_size ? instance->shared : instance->arena) + offset;
+}
+
 /* Puts every value back as it is in the method. Tensor data stays, as do tensors that grew. */
 void tn_instance_rewind(TnInstance *instance);
 

@@ -5,7 +5,9 @@
 #ifndef TENON_INTERPRETER_METHOD_H
 #define TENON_INTERPRETER_METHOD_H
 
-#include "interpreter/slab.h"
+#include "graph/view_functions.h"
+#include "runtime/slab.h"
+#include "runtime/values.h"
 #include "tenon/inspect.h"
 
 /* The index of no slot, such as a None in a list of optional tensors. */
@@ -47,12 +49,6 @@ typedef enum TnStepKind {
     TN_STEP_JUMP_FALSE, /* to step `to`, unless slot `from` is true throughout */
     TN_STEP_NOTHING
 } TnStepKind;
-
-/*
- * Does to `*view`, which starts as the first argument, what a copying operator does to the data.
- * It may return false without a failure, if strides cannot express that.
- */
-typedef bool TnViewFunction(TnKernelContext *ctx, const TnValue *args, TnTensor *view);
 
 typedef struct TnStep {
     const TnKernel *kernel;
@@ -97,6 +93,9 @@ struct TnMethod {
     TnCode code;
 };
 
+/* Told of weights in a program's files that it no longer reads. */
+typedef void TnReleasePages(const TnProgram *program, TnBytes unused);
+
 struct TnProgram {
     const TnAllocator *allocator;
     const TnRegistry *registry;
@@ -111,12 +110,9 @@ struct TnProgram {
     void (*unmap)(const TnAllocator *allocator, TnBytes *mappings, size_t count);
 };
 
-static inline bool tn_is_number_tag(TnTag tag) {
-    return tag == TN_TAG_BOOL || tag == TN_TAG_INT || tag == TN_TAG_FLOAT;
-}
-
-static inline bool tn_is_written(const TnArgument *argument) {
-    return argument->flags & (TN_ARG_OUT | TN_ARG_IN_PLACE);
+static inline bool tn_has_items(const TnSlot *slot) {
+    return slot->value.tag == TN_TAG_TENSOR_LIST ||
+           (slot->value.tag == TN_TAG_INT_LIST && slot->varies);
 }
 
 /* The tensor in a slot, or NULL if it holds something else. */

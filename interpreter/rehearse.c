@@ -4,16 +4,11 @@
  *
  * A step that cannot be followed is passed over: the real run will report what is wrong with it.
  */
-#include <string.h>
-
 #include "interpreter/instance.h"
 
 /* Arithmetic on sizes, as opposed to a primitive that reads data or may have side effects. */
 static bool computes_sizes(const TnSchema *schema) {
-    static const char arithmetic[] = "executorch_prim::";
-    static const char sizes[] = "aten::sym_";
-    return strncmp(schema->name, arithmetic, sizeof arithmetic - 1) == 0 ||
-           strncmp(schema->name, sizes, sizeof sizes - 1) == 0;
+    return (schema->flags & (TN_OP_PURE | TN_OP_DATA_DEPENDENT)) == TN_OP_PURE;
 }
 
 static void measure_scratch(TnKernelContext *ctx, TnInstance *instance, const TnKernel *kernel,

@@ -2,7 +2,7 @@
 
 .PHONY: lint lint-format lint-tidy lint-includes format
 
-C_FILES := $(shell find bench cli codegen examples include interpreter kernels registry runtime tests \
+C_FILES := $(shell find bench cli codegen examples frontends graph include interpreter kernels registry runtime tests \
 	-name build -prune -o -name '*.[ch]' -print)
 
 lint: ## check formatting, includes, and what clang-tidy, ruff and mypy find

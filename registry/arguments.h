@@ -2,18 +2,8 @@
 #ifndef TENON_REGISTRY_ARGUMENTS_H
 #define TENON_REGISTRY_ARGUMENTS_H
 
+#include "runtime/values.h"
 #include "tenon/call.h"
-
-/* The tensors in a value: its list, itself, or none. Items may be NULL. */
-static inline TnTensorList tn_tensors_in(const TnValue *value) {
-    if (value->tag == TN_TAG_TENSOR_LIST)
-        return value->tensors;
-    return (TnTensorList){&value->tensor, value->tag == TN_TAG_TENSOR};
-}
-
-static inline bool tn_is_written(const TnArgument *argument) {
-    return argument->flags & (TN_ARG_OUT | TN_ARG_IN_PLACE);
-}
 
 /* Small builds take every step of every call. */
 #if defined(__OPTIMIZE_SIZE__) || defined(TN_FLOAT32_ONLY)

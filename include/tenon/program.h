@@ -8,6 +8,7 @@
 #ifndef TENON_PROGRAM_H
 #define TENON_PROGRAM_H
 
+#include "tenon/precision.h"
 #include "tenon/registry.h"
 
 TN_BEGIN_DECLS
@@ -21,12 +22,6 @@ typedef struct TnBytes {
     const void *data;
     size_t size;
 } TnBytes;
-
-typedef enum TnPrecision {
-    TN_PRECISION_EXACT,    /* sums may be reordered and constants folded into weights, no more */
-    TN_PRECISION_BFLOAT16, /* as the next, and products with constant weights may be in bfloat16 */
-    TN_PRECISION_WINOGRAD /* 3 x 3 convolutions may round each out at the scale of its neighbours */
-} TnPrecision;
 
 #define TN_DEFAULT_MEMORY_LIMIT ((uint64_t)16 << 30)
 #define TN_DEFAULT_STEP_LIMIT ((uint64_t)100000000)

@@ -46,12 +46,20 @@ typedef struct TnArgument {
     uint8_t list_size;            /* the 2 of `int[2]`, or 0 */
 } TnArgument;
 
+/* An operator's `traits`. From TN_OP_ELEMENTWISE on, they are promises to the optimiser. */
 enum TnSchemaFlags {
     TN_OP_PRIMITIVE = 1,      /* its kernel gets the arguments as they are, never staged */
-    TN_OP_DATA_DEPENDENT = 2, /* its shape function reads tensor data */
+    TN_OP_DATA_DEPENDENT = 2, /* the shape of its out, or the number it returns, depends on data */
     TN_OP_RANDOM = 4,         /* it draws from the context's random state */
-    /* Float tensors of one dtype and shape, with defaults for the rest, give one out like them. */
-    TN_OP_ELEMENTWISE = 8
+    /* Its out has the inputs' broadcast shape. Implies TN_OP_KEEPS_LAYOUT and TN_OP_IN_PLACE. */
+    TN_OP_ELEMENTWISE = 8,
+    TN_OP_PURE = 16, /* its results depend only on its arguments, and it does nothing else */
+    TN_OP_KEEPS_LAYOUT = 32, /* it is fastest when its out's dimensions lie in its input's order */
+    TN_OP_IN_PLACE = 64,     /* it is no slower with an input for its first out */
+    TN_OP_UPDATE = 128,      /* with its first argument for its out, it writes only what changes */
+    TN_OP_COPY = 256,        /* its out equals its first argument, if they have one dtype */
+    TN_OP_RESHAPE = 512,     /* its out has its first argument's elements, in row-major order */
+    TN_OP_VIEW = 1024        /* a built-in whose out can be its first argument with other strides */
 };
 
 #define TN_NO_KEY (-1)
@@ -65,7 +73,8 @@ struct TnSchema {
     uint8_t out_count; /* the last this many arguments are outs; a list counts as one */
     int8_t key;        /* the argument whose dtype selects the kernel, or TN_NO_KEY */
     uint8_t result;    /* the TnType of a returned value */
-    uint8_t flags;     /* TnSchemaFlags */
+    uint16_t flags;    /* TnSchemaFlags */
+    uint16_t op;       /* a built-in's number, which may change with any release; 0 for others */
 };
 
 /* What a kernel can cope with. Calls are adapted for kernels that do not declare these. */
@@ -74,6 +83,7 @@ enum TnKernelFlags {
     TN_KERNEL_MIXED = 2,    /* value tensors and outs whose dtype is not the key's */
     TN_KERNEL_ALIASED = 4,  /* an out that is exactly one of the inputs */
     TN_KERNEL_OVERRIDE = 8, /* not an ability: it takes the place of an earlier kernel */
+    TN_KERNEL_BUILT_IN = 16 /* nor this: it is the library's own */
 };
 
 /* The dtypes of a fallback kernel, which serves those that no other kernel claims. */

@@ -17,6 +17,7 @@ from ctypes import (
     c_size_t,
     c_uint,
     c_uint8,
+    c_uint16,
     c_uint32,
     c_uint64,
     c_void_p,
@@ -118,7 +119,8 @@ class TnSchema(Structure):
         ("out_count", c_uint8),
         ("key", c_int8),
         ("result", c_uint8),
-        ("flags", c_uint8),
+        ("flags", c_uint16),
+        ("op", c_uint16),
     )
 
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "interpreter/format.h"
+#include "frontends/pte/format.h"
 #include "tests/support/support.h"
 
 enum { MOST_ITEMS = 1 << 19, MOST_FIELDS = 10 };

@@ -1,6 +1,6 @@
 /* The functions of one real number, each beside its float64 reference, and their errors. */
-#ifndef TENON_TESTS_FUNCTIONS_H
-#define TENON_TESTS_FUNCTIONS_H
+#ifndef TENON_TESTS_SUPPORT_FUNCTIONS_H
+#define TENON_TESTS_SUPPORT_FUNCTIONS_H
 
 #include "tenon/tenon.h"
 

@@ -7,8 +7,8 @@
  * writes outside a tensor. `CK_RUN_SUITE=runtime/tensor build/tests/check` runs one file, and
  * TENON_ISA=avx2 chooses the instruction set.
  */
-#ifndef TENON_TESTS_SUPPORT_H
-#define TENON_TESTS_SUPPORT_H
+#ifndef TENON_TESTS_SUPPORT_SUPPORT_H
+#define TENON_TESTS_SUPPORT_SUPPORT_H
 
 #include <check.h>
 #include <math.h>

@@ -1,0 +1,33 @@
+/* The order of the passes. */
+#include "graph/passes/passes.h"
+
+#include "graph/memory/memory.h"
+
+static TnPass *const passes[] = {
+    tn_simplify,
+    tn_merge_duplicates,
+    tn_fold_constants,
+
+    tn_fuse_activations,
+    tn_fuse_rms_norm,
+    tn_fuse_attention,
+    tn_fuse_products,
+    tn_fuse_epilogues,
+
+    /* Fusing leaves views side by side, views of constants, and weights to pack. */
+    tn_simplify,
+    tn_merge_duplicates,
+    tn_fold_constants,
+
+    tn_pack_weights,
+    tn_fuse_chains,
+    tn_lay_out,
+    tn_plan_memory,
+};
+
+bool tn_optimise_graph(TnGraph *graph, TnPass *check) {
+    TN_TRY(!check || check(graph));
+    for (size_t i = 0; i < TN_COUNT(passes); i++)
+        TN_TRY(passes[i](graph) && (!check || check(graph)));
+    return true;
+}

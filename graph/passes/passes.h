@@ -1,0 +1,33 @@
+/*
+ * The passes. Each returns false on failure or, with the context still ok, after tn_refuse(). The
+ * graph is then fit only to be released.
+ */
+#ifndef TENON_GRAPH_PASSES_PASSES_H
+#define TENON_GRAPH_PASSES_PASSES_H
+
+#include "graph/graph.h"
+
+typedef bool TnPass(TnGraph *graph);
+
+TnPass tn_simplify, tn_merge_duplicates, tn_fold_constants;
+TnPass tn_fuse_activations, tn_fuse_rms_norm, tn_fuse_attention, tn_fuse_products,
+    tn_fuse_epilogues;
+TnPass tn_pack_weights, tn_fuse_chains;
+
+/*
+ * Runs all of them in order, and then plans the memory. If `check` is not NULL, it runs first and
+ * again after each.
+ */
+bool tn_optimise_graph(TnGraph *graph, TnPass *check);
+
+/* Lists of packed weights, chosen by the address of the plain ones. Zero it, then set `slab`. */
+typedef struct TnPackedWeight TnPackedWeight;
+struct TnPackedSet {
+    TnSlab *slab;
+    const TnPackedWeight *lists[509];
+};
+
+/* Makes a call whose inputs are constant, and its outs constant. Those without data get some. */
+bool tn_compute_now(TnGraph *graph, TnNode *node);
+
+#endif

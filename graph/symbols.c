@@ -1,0 +1,176 @@
+/* Symbols that are equal form a tree, whose root says whether their value is known. */
+#include "graph/symbols.h"
+
+#include "graph/views.h"
+
+/* The root of a symbol's tree, or NULL if the value is known. */
+typedef struct Size {
+    TnSymbol *root;
+    int64_t value;
+} Size;
+
+static Size size_of(TnSymbol *symbol) {
+    for (; symbol->parent; symbol = symbol->parent)
+        if (symbol->parent->parent)
+            symbol->parent = symbol->parent->parent;
+    return symbol->is_known ? (Size){NULL, symbol->value} : (Size){symbol, 0};
+}
+
+static Size dim_size(const TnVar *var, int dim) {
+    const TnTensor *tensor = tn_tensor_of(var);
+    dim += dim < 0 ? tensor->rank : 0;
+    return var->dynamic ? size_of(&var->symbols[dim]) : (Size){NULL, tensor->sizes[dim]};
+}
+
+static Size int_size(const TnVar *var) {
+    return var->constant ? (Size){NULL, var->value.integer} : size_of(var->symbols);
+}
+
+static Size item_size(const TnVar *list, size_t index) {
+    return list->items ? int_size(list->items[index]) : (Size){NULL, list->value.ints.items[index]};
+}
+
+static bool are_equal(Size a, Size b) {
+    return a.root == b.root && a.value == b.value;
+}
+
+static void join(Size a, Size b) {
+    if (a.root == b.root)
+        return;
+    if (a.root && b.root)
+        a.root->parent = b.root;
+    else if (a.root)
+        *a.root = (TnSymbol){.is_known = true, .value = b.value};
+    else
+        *b.root = (TnSymbol){.is_known = true, .value = a.value};
+}
+
+bool tn_size_is_known(const TnVar *var, int dim) {
+    return are_equal(dim_size(var, dim), (Size){NULL, tn_tensor_of(var)->sizes[dim]});
+}
+
+bool tn_sizes_are_equal(const TnVar *a, int a_dim, const TnVar *b, int b_dim) {
+    return are_equal(dim_size(a, a_dim), dim_size(b, b_dim));
+}
+
+static int rank_of(const TnVar *var) {
+    return tn_is_tensor(var) ? tn_tensor_of(var)->rank : -1;
+}
+
+void tn_share_sizes(const TnVar *a, const TnVar *b) {
+    if (a->value.tag == TN_TAG_INT && b->value.tag == TN_TAG_INT)
+        join(int_size(a), int_size(b));
+    for (int dim = 0; dim < rank_of(a) && rank_of(a) == rank_of(b); dim++)
+        join(dim_size(a, dim), dim_size(b, dim));
+}
+
+/* Counts dimensions from the end, as broadcasting does. */
+static void join_from_end(const TnVar *out, const TnVar *input, int dim) {
+    if (rank_of(out) >= -dim && rank_of(input) >= -dim)
+        join(dim_size(out, dim), dim_size(input, dim));
+}
+
+/* Only a dimension whose bound is 1 broadcasts, so any other has the size of the out's. */
+static void learn_broadcast(const TnVar *out, const TnVar *input) {
+    for (int dim = -1; dim >= -rank_of(input); dim--)
+        if (tn_tensor_of(input)->sizes[rank_of(input) + dim] != 1)
+            join_from_end(out, input, dim);
+}
+
+static void learn_listed_sizes(const TnVar *out, const TnVar *list) {
+    for (int dim = 0; dim < rank_of(out) && tn_item_count(list) == (size_t)rank_of(out); dim++) {
+        Size size = item_size(list, (size_t)dim);
+        if (size.value >= 0)
+            join(dim_size(out, dim), size);
+    }
+}
+
+/* A product of sizes: a known factor, and some symbols. */
+typedef struct Product {
+    uint64_t factor;
+    TnSymbol *symbols[TN_MAX_RANK];
+    int count;
+} Product;
+
+static Product product_of(const TnVar *var) {
+    Product product = {1};
+    for (int dim = 0; dim < rank_of(var); dim++) {
+        Size size = dim_size(var, dim);
+        if (size.root)
+            product.symbols[product.count++] = size.root;
+        else
+            product.factor *= (uint64_t)size.value;
+    }
+    return product;
+}
+
+/* A reshape keeps the number of elements, which may settle the size that it leaves to a -1. */
+static void learn_remaining_size(const TnVar *out, const TnVar *input) {
+    Product from = product_of(input), to = product_of(out);
+    for (int i = to.count - 1; i >= 0; i--) {
+        int twin = 0;
+        while (twin < from.count && from.symbols[twin] != to.symbols[i])
+            twin++;
+        if (twin < from.count) {
+            from.symbols[twin] = from.symbols[--from.count];
+            to.symbols[i] = to.symbols[--to.count];
+        }
+    }
+    if (to.count != 1 || to.factor == 0)
+        return;
+    Size remaining = size_of(to.symbols[0]);
+    if (from.count == 0 && from.factor % to.factor == 0)
+        join(remaining, (Size){NULL, (int64_t)(from.factor / to.factor)});
+    else if (from.count == 1 && from.factor == to.factor)
+        join(remaining, size_of(from.symbols[0]));
+}
+
+static void learn_permutation(const TnNode *node) {
+    int64_t dims[TN_MAX_RANK];
+    int rank = tn_permutation(node, dims) ? rank_of(node->outs[0]) : 0;
+    for (int dim = 0; dim < rank; dim++)
+        join(dim_size(node->outs[0], dim), dim_size(node->args[TN_SELF], (int)dims[dim]));
+}
+
+static void learn_named_size(const TnNode *node) {
+    int64_t dim = node->args[SYM_SIZE_INT_DIM]->value.integer;
+    int rank = rank_of(node->args[TN_SELF]);
+    if (node->args[SYM_SIZE_INT_DIM]->constant && dim >= -rank && dim < rank)
+        join(int_size(node->result), dim_size(node->args[TN_SELF], (int)dim));
+}
+
+/* All but the last size are those of `left`. */
+static void learn_product(const TnVar *out, const TnVar *left, Size cols) {
+    for (int dim = -2; dim >= -rank_of(out); dim--)
+        join_from_end(out, left, dim);
+    if (rank_of(out) > 0)
+        join(dim_size(out, -1), cols);
+}
+
+void tn_learn_sizes(const TnNode *node) {
+    TnVar *const *args = node->args;
+    if (node->op == OP_SYM_SIZE_INT)
+        learn_named_size(node);
+    if (node->out_count == 0 || !node->outs[0]->dynamic)
+        return;
+    const TnVar *out = node->outs[0];
+    if (node->op == OP_VIEW_COPY) {
+        learn_listed_sizes(out, args[VIEW_COPY_SIZE]);
+        learn_remaining_size(out, args[TN_SELF]);
+    } else if (node->op == OP_EXPAND_COPY) {
+        learn_listed_sizes(out, args[EXPAND_COPY_SIZE]);
+        learn_broadcast(out, args[TN_SELF]);
+    } else if (node->op == OP_PERMUTE_COPY) {
+        learn_permutation(node);
+    } else if (node->op == OP_BMM && rank_of(args[BMM_MAT2]) > 0) {
+        learn_product(out, args[BMM_SELF], dim_size(args[BMM_MAT2], -1));
+    } else if (node->op == OP_TENON_LINEAR) {
+        learn_product(out, args[TENON_LINEAR_INPUT], int_size(args[TENON_LINEAR_OUT_FEATURES]));
+    } else if (node->traits & TN_OP_ELEMENTWISE && tn_is_pure(node)) {
+        TN_FOR_EACH_INPUT(input, node) {
+            learn_broadcast(out, *input);
+        }
+    } else if (node->traits & TN_OP_COPY || (node->op && node->traits & TN_OP_IN_PLACE)) {
+        tn_share_sizes(out, args[TN_SELF]);
+    }
+}

@@ -41,7 +41,7 @@ static bool sees_strides(const TnKernel *kernel) {
 static TnVar *read_overwritten(TnLifter *lifter, const TnStep *step) {
     const uint32_t slot = step->args[COPY_IN_PLACE_SELF];
     const TnTensorSpec *spec = tn_slot_tensor(lifter->code, slot);
-    if (spec && spec->offset >= lifter->code->shared_size && !tn_lift_holds(lifter, slot)) {
+    if (spec && spec->offset >= lifter->code->shared_size) {
         TnVar *source = read_argument(lifter, step, COPY_IN_PLACE_SRC);
         TnVar *self = tn_lift_new(lifter, slot);
         if (self && !self->dynamic && tn_can_stand_for(source, self))

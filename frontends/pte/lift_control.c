@@ -140,14 +140,23 @@ static bool stacks_rows(const TnStep *step) {
     return step->kernel && step->kernel->schema->op == OP_EXECUTORCH_ET_COPY_INDEX_TENSOR;
 }
 
-/* An inner loop fills its stack of rows anew each time, so to an outer one that is only a write. */
+/* Whether a step starts the carry or fills the stack of an inner loop, which reads nothing of it.
+ */
+static bool overwrites_first(const TnLifter *lifter, const TnStep *step, bool is_in_inner_loop) {
+    if (stacks_rows(step))
+        return is_in_inner_loop;
+    return step->kernel && step->kernel->schema->op == OP_COPY_IN_PLACE &&
+           step->args[COPY_IN_PLACE_SELF] != step->args[COPY_IN_PLACE_SRC] &&
+           !tn_lift_holds(lifter, step->args[COPY_IN_PLACE_SELF]);
+}
+
 static void note_step(TnLifter *lifter, Stretch *loop, const TnStep *step, bool is_in_inner_loop) {
     if (step->kind == TN_STEP_MOVE || step->kind == TN_STEP_JUMP_FALSE ||
         step->kind == TN_STEP_VIEW)
         note_use(lifter, loop, step->from, false);
     const TnSchema *schema = step->kernel ? step->kernel->schema : &(const TnSchema){0};
-    if (stacks_rows(step) && is_in_inner_loop)
-        note_argument(lifter, loop, step->args[EXECUTORCH_ET_COPY_INDEX_TENSOR_SELF], true);
+    if (overwrites_first(lifter, step, is_in_inner_loop))
+        note_argument(lifter, loop, step->args[TN_SELF], true);
     for (size_t i = 0; i < (size_t)(schema->arg_count - schema->out_count); i++)
         if (step->kind == TN_STEP_CALL || step->args[i] != step->to)
             note_argument(lifter, loop, step->args[i], false);

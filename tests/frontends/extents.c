@@ -8,7 +8,8 @@ enum { BYTES = 400, WRITES = 300 };
 static TnExtent writes[WRITES];
 static const TnExtent *writers[BYTES];
 
-/* An extent is a whole stretch of one write's bytes, and has its variable if that is all of them. */
+/* An extent is a whole stretch of one write's bytes, and has its variable if that is all of them.
+ */
 static bool agrees_at(const TnExtents *extents, size_t at) {
     const TnExtent *found = tn_find_extent(extents, at, at + 1), *writer = writers[at];
     if (!found || !writer)

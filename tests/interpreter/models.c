@@ -4,6 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "frontends/pte/optimise.h"
+#include "graph/passes/passes.h"
+#include "graph/verify.h"
+
 TnBytes read_program_file(const char *name) {
     char path[256];
     snprintf(path, sizeof path, PROGRAMS "%s", name);
@@ -96,4 +100,15 @@ int count_steps(const TnMethod *method, const char *text) {
         count += strstr(line, text) != NULL;
     }
     return count;
+}
+
+bool verify_passes(const TnMethod *method) {
+    TnBudget budget = {TN_DEFAULT_MEMORY_LIMIT};
+    TnGraph graph;
+    tn_graph_init(&graph, ctx, &(TnGraphOptions){builtins(), &budget, TN_DEFAULT_MEMORY_LIMIT});
+    bool is_sound =
+        tn_lift_method(&graph, &method->code) && tn_optimise_graph(&graph, tn_verify_graph);
+    tn_graph_release(&graph);
+    return is_sound ||
+           tn_fail(ctx, TN_UNSUPPORTED, "%s", graph.refusal ? graph.refusal : "no graph");
 }

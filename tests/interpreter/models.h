@@ -31,6 +31,10 @@ size_t recorded(const TnProgram *program, const char *kind, int call, TnValue va
 /* Makes each recorded call in turn, and expects PyTorch's answers. */
 void expect_recorded_answers(const Model *model);
 
+/* Runs the passes over the graph of a method that was loaded without them, verifying it after each.
+ */
+bool verify_passes(const TnMethod *method);
+
 /* How many of the method's steps have `text` in them. */
 int count_steps(const TnMethod *method, const char *text);
 

@@ -37,6 +37,38 @@ START_TEST(a_decoder_updates_its_caches_in_place_and_shares_their_heads) {
 }
 END_TEST
 
+START_TEST(exported_programs_are_sound_after_every_pass) {
+    const char *const names[] = {"convolutional", "transformer", "decoder",
+                                 "branch",        "mapped",      "scanned"};
+    for (size_t i = 0; i < TN_COUNT(names); i++) {
+        Model model = open_model(names[i], false);
+        ck_assert_msg(verify_passes(model.method), "%s: %s", names[i], ctx->message);
+        close_model(&model);
+    }
+}
+END_TEST
+
+/* The first round would read `x` from the input, and the second from what the first one wrote. */
+START_TEST(a_loop_that_overwrites_what_it_captured_is_left_as_it_is) {
+    pte_begin();
+    int64_t x = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 0);
+    int64_t y = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 16);
+    int64_t over_x = pte_tensor(TN_FLOAT32, TN_INTS(1), TN_STATIC, 0);
+    int64_t index = PTE_INT(0), done = PTE_BOOL(false);
+    PTE_CALL("aten::add.out", x, x, PTE_INT(1), y, y);
+    PTE_CALL("aten::neg.out", y, over_x, over_x);
+    PTE_CALL("executorch_prim::add.Scalar", index, PTE_INT(1), index);
+    PTE_CALL("executorch_prim::eq.Scalar", index, PTE_INT(2), done);
+    pte_jump_unless(done, 0);
+    Model model = load_model(pte_end(TN_INTS(x), TN_INTS(over_x)), true);
+    ck_assert(tn_method_unoptimised(model.method));
+    TnValue input = tn_box_tensor(TENSOR(TN_FLOAT32, TN_INTS(1), 3));
+    ASSERT_OK(tn_run(ctx, model.instance, &input, 1));
+    ASSERT_EQUAL(tn_instance_output(model.instance, 0)->tensor, TENSOR(TN_FLOAT32, TN_INTS(1), 12));
+    close_model(&model);
+}
+END_TEST
+
 START_TEST(bfloat16_stays_close) {
     TnLoadOptions options = {.precision = TN_PRECISION_BFLOAT16};
     TnBytes bytes = read_program_file("convolutional.pte");
@@ -171,7 +203,9 @@ START_TEST(a_custom_operator_may_mutate_several_arguments) {
 }
 END_TEST
 
-TN_SUITE(a_custom_operator_may_mutate_several_arguments,
+TN_SUITE(exported_programs_are_sound_after_every_pass,
+         a_loop_that_overwrites_what_it_captured_is_left_as_it_is,
+         a_custom_operator_may_mutate_several_arguments,
          a_convolutional_network_becomes_fused_convolutions,
          a_dynamic_transformer_is_fused_and_copies_nothing,
          a_decoder_updates_its_caches_in_place_and_shares_their_heads, bfloat16_stays_close,

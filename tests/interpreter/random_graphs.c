@@ -120,6 +120,8 @@ START_TEST(neither_the_passes_nor_layouts_change_an_answer) {
                                            "tenon::rms_norm",
                                            "tenon::chain",
                                            "view as",
+                                           "go to",
+                                           "et_copy_index",
                                            "'gelu_tanh'",
                                            "'hardswish'",
                                            "'silu'"};
@@ -127,12 +129,14 @@ START_TEST(neither_the_passes_nor_layouts_change_an_answer) {
     const char *asked = getenv("TENON_GRAPHS");
     for (uint64_t seed = 0; seed < (asked ? strtoul(asked, NULL, 10) : 600); seed++) {
         ProgramKind kind = {seed, 2 + (int64_t)(seed / 2 % 5), .dynamic = seed % 2,
-                            .integral = seed % 7 == 0};
+                            .has_control_flow = seed % 11 < 5, .integral = seed % 7 == 0};
         Trial trial = {kind, {load_model(write_random_program(kind), false)}};
         trial.kind.channels_last = seed % 3 == 0;
         TnBytes bytes = write_random_program(trial.kind);
         trial.models[OPTIMISED] = load_model(bytes, true);
         trial.models[REORDERED] = load_model(bytes, false);
+        ck_assert_msg(verify_passes(trial.models[REORDERED].method), "seed %d: %s", (int)seed,
+                      ctx->message);
         const char *reason = tn_method_unoptimised(trial.models[OPTIMISED].method);
         ck_assert_msg(!reason, "seed %d: %s", (int)seed, reason);
         ck_assert_msg(passes_trial(&trial), "seed %d: %s", (int)seed, ctx->message);

@@ -6,7 +6,7 @@
 #include "tests/interpreter/writer.h"
 #include "tests/support/support.h"
 
-enum { HOMES = 96, HOME_SIZE = 1 << 16, LARGEST = 1500, POOL = 6, STATES = 2, MOST_OUTPUTS = 64 };
+enum { HOMES = 160, HOME_SIZE = 1 << 16, LARGEST = 1500, POOL = 6, STATES = 2, MOST_OUTPUTS = 64 };
 
 /* Stands for the length in the shapes here: any size that it divides is a multiple of that. */
 enum { LONGEST = 7 };
@@ -30,6 +30,7 @@ static struct {
     bool kept[HOMES];
     int64_t outputs[MOST_OUTPUTS];
     size_t output_count;
+    int depth; /* of control flow */
 } program;
 
 static int64_t below(int64_t limit) {
@@ -425,21 +426,102 @@ static Tensor mutate(Tensor x) {
     return below(2) ? *state : program.states[below(STATES)];
 }
 
-static void add_pattern(void) {
-    static Tensor (*const patterns[])(Tensor) = {elementwise, epilogue,  rearrange,
-                                                 rearrange,   linear,    convolution,
-                                                 rms_norm,    attention, mutate};
+/* Passes a tensor through one that has no bounds, as a data-dependent size would. */
+static Tensor unbounded(Tensor x) {
+    int64_t grown =
+        pte_tensor(TN_FLOAT32, (TnIntList){(const int64_t[TN_MAX_RANK]){0}, (size_t)x.shape.rank},
+                   TN_DYNAMIC_UNBOUND, PTE_UNPLANNED);
+    PTE_CALL("aten::relu.out", x.value, grown, grown);
+    return add(x, grown);
+}
+
+static Tensor add_pattern(void);
+
+/* Adds a few patterns that leave no trace in the pool, and returns something of the shape of `x`.
+ */
+static Tensor add_body(Tensor x) {
+    Tensor pool[POOL];
+    bool kept[HOMES];
+    memcpy(pool, program.pool, sizeof pool);
+    memcpy(kept, program.kept, sizeof kept);
+    memcpy(program.kept, program.taken, sizeof kept);
+    program.depth++;
+    program.pool[below(POOL)] = x;
+    for (int64_t count = below(program.kind.integral ? 2 : 4); count-- > 0;)
+        add_pattern();
+    Tensor result = partner(x);
+    program.depth--;
+    memcpy(program.pool, pool, sizeof pool);
+    for (int home = 0; home < HOMES; home++)
+        program.taken[home] |= program.kept[home];
+    memcpy(program.kept, kept, sizeof kept);
+    return result;
+}
+
+static Tensor cond(Tensor x) {
+    Tensor out = allocate(TN_FLOAT32, x.shape);
+    int64_t condition =
+        BOOLS("gt.Scalar_out", shape_of(TN_INTS(1)), program.position, PTE_INT(below(3))).value;
+    const int64_t to_else = pte_next_step();
+    pte_jump_unless(condition, 0);
+    pte_move(add_body(x).value, out.value);
+    const int64_t to_end = pte_next_step();
+    pte_jump_unless(condition, 0);
+    pte_jump_here_unless(to_else, condition);
+    pte_move(add_body(x).value, out.value);
+    pte_jump_here_unless(to_end, PTE_BOOL(false));
+    return out;
+}
+
+/* A scan with two carries, which may change places, and a stack of the second. */
+static Tensor scan(Tensor x) {
+    if (dynamism(x.shape) != TN_STATIC || x.shape.rank > 3)
+        return cond(x);
+    TnShape stacked = {x.shape.rank + 1, {2}};
+    memcpy(stacked.sizes + 1, x.shape.sizes, (size_t)x.shape.rank * sizeof(int64_t));
+    const ProgramKind kind = program.kind;
+    program.kind.channels_last = false;
+    Tensor stack = allocate(TN_FLOAT32, stacked);
+    program.kind = kind;
+    Tensor carries[] = {allocate(TN_FLOAT32, x.shape), allocate(TN_FLOAT32, x.shape)};
+    for (int i = 0; i < 2; i++)
+        PTE_CALL("aten::copy_", carries[i].value, partner(x).value, PTE_BOOL(false),
+                 carries[i].value);
+    const int64_t index = PTE_INT(0), done = PTE_BOOL(false), start = pte_next_step();
+    Tensor old = FLOATS("clone.out", x.shape, carries[0].value, PTE_NONE);
+    Tensor next =
+        below(3) ? FLOATS("clone.out", x.shape, add_body(carries[1]).value, PTE_NONE) : carries[1];
+    PTE_CALL("aten::copy_", carries[0].value, next.value, PTE_BOOL(false), carries[0].value);
+    PTE_CALL("aten::copy_", carries[1].value, old.value, PTE_BOOL(false), carries[1].value);
+    PTE_CALL("executorch_prim::et_copy_index.tensor", stack.value, carries[1].value, index);
+    PTE_CALL("executorch_prim::add.Scalar", index, PTE_INT(1), index);
+    PTE_CALL("executorch_prim::eq.Scalar", index, PTE_INT(2), done);
+    pte_jump_unless(done, start);
+    PTE_CALL("executorch_prim::sub.Scalar", index, PTE_INT(2), index);
+    return add(
+        carries[0],
+        FLOATS("select_copy.int_out", x.shape, stack.value, PTE_INT(0), PTE_INT(below(2))).value);
+}
+
+static Tensor control_flow(Tensor x) {
+    if (program.depth == 2 || !program.kind.has_control_flow)
+        return rearrange(x);
+    return below(4) == 0 ? unbounded(x) : below(2) ? cond(x) : scan(x);
+}
+
+static Tensor add_pattern(void) {
+    static Tensor (*const patterns[])(Tensor) = {elementwise,  epilogue,  rearrange,
+                                                 control_flow, linear,    convolution,
+                                                 rms_norm,     attention, mutate};
     memcpy(program.taken, program.kept, sizeof program.taken);
     for (int i = 0; i < POOL; i++)
         program.taken[program.pool[i].offset / HOME_SIZE] = true;
-    const int64_t choices = (int64_t)TN_COUNT(patterns) - (program.kind.integral ? 3 : 0);
+    const int64_t choices =
+        (int64_t)TN_COUNT(patterns) - (program.kind.integral ? 3 : program.depth > 0);
     Tensor result = patterns[below(choices)](program.pool[below(POOL)]);
     if (numel(result.shape) <= LARGEST)
         program.pool[below(POOL)] = result;
-    if (below(4) == 0) {
-        keep(result);
-        program.outputs[program.output_count++] = result.value;
-    }
+    return result;
 }
 
 TnBytes write_random_program(ProgramKind kind) {
@@ -459,8 +541,13 @@ TnBytes write_random_program(ProgramKind kind) {
     for (int i = 0; i < POOL; i++)
         program.pool[i] = inputs[i % 2];
 
-    for (int64_t count = 3 + below(kind.integral ? 4 : 15); count-- > 0;)
-        add_pattern();
+    for (int64_t count = 3 + below(kind.integral ? 4 : 15); count-- > 0;) {
+        Tensor result = add_pattern();
+        if (below(4) == 0) {
+            keep(result);
+            program.outputs[program.output_count++] = result.value;
+        }
+    }
     for (int i = 0; i < POOL; i += 2)
         program.outputs[program.output_count++] = program.pool[i].value;
     for (int i = 0; i < STATES; i++)

@@ -8,8 +8,9 @@ typedef struct ProgramKind {
     uint64_t seed;
     int64_t longest; /* the largest length, from 2 to 7, which other sizes may happen to equal */
     bool dynamic;
-    bool channels_last; /* some tensors are, which changes nothing else */
-    bool integral;      /* it only adds and multiplies small integers, so all answers are exact */
+    bool has_control_flow; /* and tensors without bounds */
+    bool channels_last;    /* some tensors are, which changes nothing else */
+    bool integral; /* it only adds and multiplies small integers, so all answers are exact */
 } ProgramKind;
 
 /*

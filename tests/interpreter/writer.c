@@ -187,6 +187,15 @@ void pte_jump_unless(int64_t condition, int64_t destination) {
     add_instruction(INSTRUCTION_JUMP_FALSE, TABLE({condition}, {destination}));
 }
 
+int64_t pte_next_step(void) {
+    return (int64_t)file.instructions.count;
+}
+
+void pte_jump_here_unless(int64_t step, int64_t condition) {
+    pte_jump_unless(condition, pte_next_step());
+    file.instructions.items[step] = file.instructions.items[--file.instructions.count];
+}
+
 TnBytes pte_end(TnIntList inputs, TnIntList outputs) {
     int64_t chain = TABLE([CHAIN_INSTRUCTIONS] = REFER(tables(&file.instructions)));
     int64_t plan = TABLE([PLAN_NAME] = REFER(bytes("forward", strlen("forward"))),

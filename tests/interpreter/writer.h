@@ -42,4 +42,10 @@ void pte_call(const char *name, TnIntList args);
 void pte_move(int64_t from, int64_t to);
 void pte_jump_unless(int64_t condition, int64_t destination);
 
+/* The index that the next instruction will have. */
+int64_t pte_next_step(void);
+
+/* Replaces an earlier instruction with a jump to the next one to be written. */
+void pte_jump_here_unless(int64_t step, int64_t condition);
+
 #endif

@@ -1,6 +1,10 @@
 """Models whose files are easy to misread, exported here and held to PyTorch."""
 
 import copy
+import os
+import re
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -246,3 +250,41 @@ def test_a_loaded_model_outlives_its_file(write):
             np.testing.assert_allclose(model.run(rows)[0], first(rows), 0, 1e-5)
         write(module(), (rows,), **config)
         np.testing.assert_allclose(models[0].run(rows)[0], first(rows), 0, 1e-5)
+
+
+def branches(self, x):
+    y = self.conv(x).relu()
+    return torch.cond(y.sum() > 30, lambda y: self.other(y).relu(), lambda y: y * 2 + 1, (y,)) - y
+
+
+def mapped(self, x):
+    def row(y):
+        return torch.cond(y.sum() > 0, lambda y: self.fc(y).relu(), lambda y: -y, (y,))
+
+    return torch._higher_order_ops.map(lambda y: torch._higher_order_ops.map(row, y), x[0]) + 1
+
+
+def scanned(self, x):
+    def step(hidden, y):
+        hidden = (self.fc(hidden) + y).tanh()
+        return hidden, hidden * 2
+
+    hidden, rows = torch._higher_order_ops.scan(step, x[0, 0].clone(), x[0])
+    return rows + hidden
+
+
+def selected(self, x):
+    y = self.fc(x).relu()
+    return self.fc(y.reshape(-1, 4)[x.reshape(-1, 4)[:, 0] > 0]).relu()
+
+
+@pytest.mark.parametrize("function", [branches, mapped, scanned, selected])
+def test_control_flow_and_data_dependent_shapes_are_optimised(function, check, tmp_path):
+    layers = {name: nn.Conv2d(3, 3, 3, padding=1) for name in ("conv", "other")}
+    module = Function(function, fc=nn.Linear(4, 4), **layers)
+    check(module, [(torch.randn(1, 3, 4, 4) * scale,) for scale in (1, 30, -1)], tolerance=1e-4)
+    command = [Path(os.environ["TENON_LIBRARY"]).with_name("tenon"), "inspect", "--graph"]
+    listing = subprocess.check_output([*command, tmp_path / "model.pte"], text=True)
+    steps = listing.partition("after the passes")[2]
+    assert "tenon::" in steps
+    assert not re.search("aten::(relu|tanh|addmm|convolution)", steps)

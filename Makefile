@@ -13,14 +13,16 @@ SONAME := libtenon.so.$(shell sed -n 's/.*define TN_ABI_VERSION //p' include/ten
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-loop_objects = $(foreach type,$(TYPES_$(notdir $(patsubst %/,%,$(dir $(1))))), \
+loop_types = $(TYPES_$(patsubst .%,%,$(suffix $(basename $(1)))))
+loop_objects = $(foreach type,$(call loop_types,$(1)), \
 	$(foreach isa,$(ISAS),$(BUILD)/obj/$(1:.c=).$(type).$(isa).o))
 
 # These need an operating system: files, shared libraries or threads.
-HOSTED_SOURCES := frontends/pte/open.c interpreter/timed_run.c registry/plugin.c runtime/pool.c runtime/os/%
+HOSTED_SOURCES := frontends/pte/open.c interpreter/timed_run.c registry/plugin.c runtime/pool.c \
+	$(filter-out %/cores.c %/pages.c,$(call sources,runtime/os))
 LIB_SOURCES := $(filter-out $(if $(BARE_METAL),$(HOSTED_SOURCES)), \
 	$(call sources,runtime registry kernels graph interpreter frontends))
-LOOP_SOURCES := $(call sources,runtime/loops kernels/loops)
+LOOP_SOURCES := $(foreach source,$(LIB_SOURCES),$(if $(call loop_types,$(source)),$(source)))
 OPS_HEADER := $(BUILD)/include/tenon/ops.h
 LIB_OBJECTS := $(call objects,$(filter-out $(LOOP_SOURCES),$(LIB_SOURCES))) $(BUILD)/obj/ops.o \
 	$(foreach source,$(LOOP_SOURCES),$(call loop_objects,$(source)))
@@ -85,14 +87,6 @@ $(BUILD)/obj/%.$(1).$(2).o: %.c $(BUILD)/flags
 endef
 $(foreach type,$(sort $(TYPES_number) $(TYPES_sized)), \
 	$(foreach isa,$(ISAS),$(eval $(call loop_rule,$(type),$(isa)))))
-
-ifdef TINY
-# Short messages, but for the interpreter's. cores.c must define a macro before any header.
-$(call objects,$(filter-out graph/% interpreter/% frontends/% runtime/cores.c,$(LIB_SOURCES))): \
-	private TN_CPPFLAGS += -include runtime/terse.h
-# These reach the loops of other types even from float32.
-$(call objects,runtime/tile.c kernels/operators/scan.c): private TN_CPPFLAGS += -UTN_FLOAT32_ONLY
-endif
 
 $(BUILD)/libtenon.a: $(LIB_OBJECTS) $(BUILD)/members
 	$(call show,AR) rm -f $@ && $(AR) qcs $@ $(LIB_OBJECTS)

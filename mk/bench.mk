@@ -11,7 +11,7 @@ bench-operators: $(BUILD)/bench/repeat.so python-packages ## time operators besi
 	@$(RUN_MODULE) operators $(ARGS)
 
 $(BUILD)/bench/repeat.so: $(call objects,bench/operators/repeat.c) \
-		$(call loop_objects,bench/operators/loops/single/peak.c) $(BUILD)/libtenon.so
+		$(call loop_objects,bench/operators/peak.single.c) $(BUILD)/libtenon.so
 	$(call show,LD) $(LINK) -shared $(filter %.o,$^) -o $@
 
 check-bench: $(BUILD)/bench/repeat.so python-packages ## check that the benchmark covers every operator

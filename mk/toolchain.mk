@@ -21,15 +21,18 @@ ISA_FLAGS_avx512 := $(ISA_FLAGS_avx2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 
 # On a CPU without vector registers a vector is one word, except in loops that pair their lanes.
 NO_SIMD := $(if $(filter arm riscv32,$(MACHINE)),1)
-PAIRING_LOOPS := %/complex.c %/draw.c %/fft.c %/sample.c
+PAIRING_LOOPS := %/complex.float.c %/draw.single.c %/fft.float.c %/sample.float.c
 loop_width = $(if $(and $(NO_SIMD),$(filter-out $(PAIRING_LOOPS),$(1))),-DTN_NO_SIMD)
 
-# The element types that a file under loops/KIND/ is compiled for. See runtime/loops.h.
+# The element types that a file named NAME.KIND.c is compiled for. See runtime/loops.h.
 TYPES_single := f32
 TYPES_float := f32 f64
 TYPES_integer := i64 i32 u8
 TYPES_number := $(TYPES_float) $(TYPES_integer)
 TYPES_sized := u8 u16 u32 u64
+
+# A small build leaves out the paths that only add speed.
+SMALL ?= $(if $(TINY),1,$(if $(word 2,$(ISAS)),,$(if $(filter -Os -Oz,$(CFLAGS)),1)))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wno-psabi \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
@@ -37,7 +40,7 @@ PIC ?= $(if $(BARE_METAL),,-fPIC)
 TN_CPPFLAGS := -Iinclude -I$(BUILD)/include -I. -D_DEFAULT_SOURCE \
 	-DTN_HAS_SLEEF=$(SLEEF) \
 	$(if $(filter-out baseline,$(ISAS)),,-DTN_BASELINE_ONLY) \
-	$(if $(TINY),-DTN_FLOAT32_ONLY)
+	$(if $(SMALL),-DTN_SMALL=1) $(if $(TINY),-DTN_FLOAT32_ONLY)
 # Loops read one buffer as several types, and ask for fused multiply-adds by name.
 TN_CFLAGS := -std=c11 $(WARNINGS) $(PIC) -fvisibility=hidden -fno-semantic-interposition \
 	-ffunction-sections -fdata-sections -fno-strict-aliasing -ffp-contract=off -fno-math-errno \

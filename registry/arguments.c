@@ -6,14 +6,6 @@
 #include "runtime/layout.h"
 #include "tenon/registry.h"
 
-/* What is noted of a call's tensors while they are checked. */
-typedef struct Survey {
-    TnCall *call;
-    TnDtypeSet value_dtypes; /* of the tensors that follow the key */
-    size_t span_count;
-    TnSpan spans[TN_MAX_ARGS];
-} Survey;
-
 bool tn_fail_in_argument(TnKernelContext *ctx, const TnArgument *argument) {
     return tn_fail_within(ctx, "argument '%s'", argument->name);
 }
@@ -50,21 +42,18 @@ static bool accepts_tag(const TnArgument *argument, TnTag tag) {
     return (unsigned)tag < TN_TAG_COUNT && tags[argument->type] >> tag & 1;
 }
 
-/* Outs come last, so each need only be compared with the tensors before it. */
-static bool is_plain(Survey *survey, const TnArgument *argument, const TnTensor *tensor) {
-    size_t bytes = tn_contiguous_bytes(tensor);
-    TN_TRY(bytes && survey->span_count < TN_COUNT(survey->spans) &&
-           !(argument->flags & TN_ARG_IN_PLACE));
-    TnSpan span = {(uintptr_t)tensor->data, (uintptr_t)tensor->data + bytes};
-    for (size_t i = 0; argument->flags & TN_ARG_OUT && i < survey->span_count; i++)
-        TN_TRY(!tn_spans_overlap(survey->spans[i], span));
-    survey->spans[survey->span_count++] = span;
-    return true;
-}
+/* What is noted of a call's tensors while they are checked. */
+typedef struct Survey {
+    TnDtypeSet value_dtypes; /* of the tensors that follow the key */
+    TnSpan *spans, *next;    /* of the contiguous ones so far, with room for TN_MAX_ARGS */
+} Survey;
 
-static bool check_memory(TnKernelContext *ctx, TnCall *call, const TnArgument *argument,
-                         const TnTensor *tensor) {
+/* For a tensor that is not simply contiguous. */
+__attribute__((noinline)) static bool check_memory(TnKernelContext *ctx, TnCall *call,
+                                                   const TnArgument *argument,
+                                                   const TnTensor *tensor) {
     call->plain = false;
+    TN_CHECK(ctx, tensor, "expected Tensor, found None");
     TN_TRY(tn_check_layout(ctx, tensor));
     bool gets_data = argument->flags & TN_ARG_OUT && tensor->dynamism == TN_DYNAMIC_UNBOUND;
     TN_CHECK(ctx, tensor->data || call->planning || gets_data || tn_numel(tensor) == 0,
@@ -72,11 +61,28 @@ static bool check_memory(TnKernelContext *ctx, TnCall *call, const TnArgument *a
     return true;
 }
 
-static bool check_tensor(TnKernelContext *ctx, Survey *survey, const TnArgument *argument,
-                         const TnTensor *tensor) {
-    TN_CHECK(ctx, tensor, "expected Tensor, found None");
-    if (!TN_TAKES_SHORTCUTS || !is_plain(survey, argument, tensor))
-        TN_TRY(check_memory(ctx, survey->call, argument, tensor));
+/* Outs come last, so each need only be compared with the tensors before it. */
+static inline void note_span(TnCall *call, Survey *survey, const TnArgument *argument,
+                             TnSpan span) {
+    if (tn_is_written(argument)) {
+        call->plain &= !(argument->flags & TN_ARG_IN_PLACE);
+        for (const TnSpan *earlier = survey->spans; earlier < survey->next; earlier++)
+            if (TN_UNLIKELY(tn_spans_overlap(*earlier, span)))
+                call->plain = false;
+    }
+    *survey->next++ = span;
+}
+
+__attribute__((always_inline)) static inline bool check_tensor(TnKernelContext *ctx, TnCall *call,
+                                                               Survey *survey,
+                                                               const TnArgument *argument,
+                                                               const TnTensor *tensor) {
+    const size_t bytes = tensor ? tn_contiguous_bytes(tensor) : 0;
+    if (TN_UNLIKELY(bytes == 0))
+        TN_TRY(check_memory(ctx, call, argument, tensor) && tensor);
+    else
+        note_span(call, survey, argument,
+                  (TnSpan){(uintptr_t)tensor->data, (uintptr_t)tensor->data + bytes});
 #ifdef TN_FLOAT32_ONLY
     if (tensor->dtype != TN_FLOAT32)
         return tn_fail(ctx, TN_UNSUPPORTED, "this build has only float32, found %s",
@@ -90,44 +96,73 @@ static bool check_tensor(TnKernelContext *ctx, Survey *survey, const TnArgument 
     return true;
 }
 
-static bool check_value(TnKernelContext *ctx, Survey *survey, const TnArgument *argument,
-                        const TnValue *value) {
-    if (value->tag == TN_TAG_TENSOR && argument->type == TN_TYPE_TENSOR)
-        return check_tensor(ctx, survey, argument, value->tensor);
-    if (value->tag == TN_TAG_NONE && argument->flags & TN_ARG_OUT && survey->call->planning)
-        return true;
-    TN_CHECK(ctx, argument->type != TN_TYPE_GENERATOR || value->tag == TN_TAG_NONE,
-             "expected None, since operators draw from the context's stream");
-    TN_CHECK(ctx, accepts_tag(argument, value->tag), "expected %s%s, found %s",
-             type_name(argument->type), argument->flags & TN_ARG_OPTIONAL ? " or None" : "",
-             tn_tag_name(value->tag));
-    if (value->tag == TN_TAG_INT && argument->type == TN_TYPE_DTYPE)
+/* A list can be of any length, so its spans are not kept. Adds to the set `*value_dtypes`. */
+__attribute__((noinline)) static bool check_tensor_list(TnKernelContext *ctx, TnCall *call,
+                                                        const TnArgument *argument,
+                                                        TnTensorList list,
+                                                        TnDtypeSet *value_dtypes) {
+    call->plain = false;
+    for (size_t i = 0; i < list.count; i++) {
+        TnSpan span;
+        Survey survey = {0, &span, &span};
+        if (list.items[i] || argument->type != TN_TYPE_OPTIONAL_TENSOR_LIST)
+            TN_TRY(check_tensor(ctx, call, &survey, argument, list.items[i]));
+        *value_dtypes |= survey.value_dtypes;
+    }
+    return true;
+}
+
+static inline bool check_constant(TnKernelContext *ctx, const TnCall *call,
+                                  const TnArgument *argument, const TnValue *value) {
+    if (TN_UNLIKELY(!accepts_tag(argument, value->tag))) {
+        TN_CHECK(ctx, argument->type != TN_TYPE_GENERATOR,
+                 "expected None, since operators draw from the context's stream");
+        TN_CHECK(ctx, value->tag == TN_TAG_NONE && argument->flags & TN_ARG_OUT && call->planning,
+                 "expected %s%s, found %s", type_name(argument->type),
+                 argument->flags & TN_ARG_OPTIONAL ? " or None" : "", tn_tag_name(value->tag));
+    }
+    if (argument->type == TN_TYPE_DTYPE && value->tag == TN_TAG_INT)
         TN_CHECK(ctx,
                  (uint64_t)value->integer < TN_DTYPE_LIMIT && TN_EVERY_DTYPE >> value->integer & 1,
                  "ScalarType %" PRId64 " is not a supported dtype", value->integer);
-    if (value->tag == TN_TAG_INT && argument->type == TN_TYPE_MEMORY_FORMAT)
+    if (argument->type == TN_TYPE_MEMORY_FORMAT && value->tag == TN_TAG_INT)
         TN_CHECK(ctx, (uint64_t)value->integer <= TN_CHANNELS_LAST_3D,
                  "%" PRId64 " is not a MemoryFormat", value->integer);
-    for (size_t i = 0; value->tag == TN_TAG_TENSOR_LIST && i < value->tensors.count; i++)
-        if (value->tensors.items[i] || argument->type != TN_TYPE_OPTIONAL_TENSOR_LIST)
-            TN_TRY(check_tensor(ctx, survey, argument, value->tensors.items[i]));
     return true;
 }
 
-static bool check_arguments(TnKernelContext *ctx, Survey *survey, size_t count) {
-    const TnSchema *schema = survey->call->kernel->schema;
-    const TnValue *args = survey->call->args;
-    TN_CHECK(ctx, count >= schema->arg_count, "expected %d arguments, found %zu: '%s' is missing",
-             schema->arg_count, count, schema->args[count].name);
-    TN_CHECK(ctx, count == schema->arg_count, "expected %d arguments, found %zu: the schema is %s",
-             schema->arg_count, count, schema->text);
-    for (size_t i = 0; i < count; i++)
-        if (!check_value(ctx, survey, &schema->args[i], &args[i]))
-            return tn_fail_in_argument(ctx, &schema->args[i]);
+static inline bool check_value(TnKernelContext *ctx, TnCall *call, Survey *survey,
+                               const TnArgument *argument, const TnValue *value) {
+    if (value->tag == TN_TAG_TENSOR && argument->type == TN_TYPE_TENSOR)
+        return check_tensor(ctx, call, survey, argument, value->tensor);
+    TN_TRY(check_constant(ctx, call, argument, value));
+    if (value->tag != TN_TAG_TENSOR_LIST)
+        return true;
+    TnDtypeSet dtypes = 0;
+    TN_TRY(check_tensor_list(ctx, call, argument, value->tensors, &dtypes));
+    survey->value_dtypes |= dtypes;
     return true;
 }
 
-TnDtype tn_key_dtype(const TnSchema *schema, const TnValue *args) {
+static inline bool check_arguments(TnKernelContext *ctx, TnCall *call, Survey *survey,
+                                   size_t count) {
+    const TnSchema *schema = call->kernel->schema;
+    if (TN_UNLIKELY(count != schema->arg_count)) {
+        TN_CHECK(ctx, count > schema->arg_count,
+                 "expected %d arguments, found %zu: '%s' is missing", schema->arg_count, count,
+                 schema->args[count].name);
+        return tn_fail(ctx, TN_INVALID_ARGUMENT,
+                       "expected %d arguments, found %zu: the schema is %s", schema->arg_count,
+                       count, schema->text);
+    }
+    const TnArgument *argument = schema->args;
+    for (const TnValue *value = call->args; count-- > 0; value++, argument++)
+        if (!check_value(ctx, call, survey, argument, value))
+            return tn_fail_in_argument(ctx, argument);
+    return true;
+}
+
+static inline TnDtype key_dtype(const TnSchema *schema, const TnValue *args) {
     if (schema->key == TN_NO_KEY)
         return TN_NO_DTYPE;
     TnTensorList tensors = tn_tensors_in(&args[schema->key]);
@@ -137,8 +172,13 @@ TnDtype tn_key_dtype(const TnSchema *schema, const TnValue *args) {
     return TN_NO_DTYPE;
 }
 
+TnDtype tn_key_dtype(const TnSchema *schema, const TnValue *args) {
+    return key_dtype(schema, args);
+}
+
 /* Blames the key if no kernel has its dtype, and otherwise the first value tensor of another. */
-static bool fail_without_kernel(TnKernelContext *ctx, const TnCall *call, TnDtype key) {
+__attribute__((cold)) static bool fail_without_kernel(TnKernelContext *ctx, const TnCall *call,
+                                                      TnDtype key) {
     const TnSchema *schema = call->kernel->schema;
     const TnArgument *key_argument = &schema->args[schema->key];
     TnDtypeSet served = tn_kernel_dtypes(call->kernel);
@@ -159,12 +199,11 @@ static bool fail_without_kernel(TnKernelContext *ctx, const TnCall *call, TnDtyp
 }
 
 bool tn_check_call(TnKernelContext *ctx, TnCall *call, size_t count) {
-    Survey survey; /* not initialised whole, as its spans are large */
-    survey.call = call;
-    survey.value_dtypes = survey.span_count = 0;
-    call->plain = TN_TAKES_SHORTCUTS;
-    TN_TRY(check_arguments(ctx, &survey, count));
-    TnDtype key = tn_key_dtype(call->kernel->schema, call->args);
+    TnSpan spans[TN_MAX_ARGS];
+    Survey survey = {0, spans, spans};
+    call->plain = true;
+    TN_TRY(check_arguments(ctx, call, &survey, count));
+    TnDtype key = key_dtype(call->kernel->schema, call->args);
     if (key == TN_NO_DTYPE)
         return true;
     bool mixed = survey.value_dtypes & ~TN_ONLY(key);

@@ -5,13 +5,6 @@
 #include "runtime/values.h"
 #include "tenon/call.h"
 
-/* Small builds take every step of every call. */
-#if defined(__OPTIMIZE_SIZE__) || defined(TN_FLOAT32_ONLY)
-enum { TN_TAKES_SHORTCUTS = false };
-#else
-enum { TN_TAKES_SHORTCUTS = true };
-#endif
-
 /* A call on its way to the kernel, and what the steps so far have found. */
 typedef struct TnCall {
     const TnKernel *kernel;

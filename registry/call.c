@@ -4,7 +4,6 @@
 #include "registry/arguments.h"
 #include "registry/outs.h"
 #include "registry/staging.h"
-#include "registry/uniform.h"
 
 static inline bool can_call(TnKernelContext *ctx, const TnKernel *kernel) {
     TN_TRY(tn_ok(ctx));
@@ -38,21 +37,17 @@ static inline bool finish(TnKernelContext *ctx, const TnKernel *kernel, size_t m
     return (succeeded && tn_ok(ctx)) || tn_fail_within(ctx, "%s", kernel->schema->name);
 }
 
-static inline bool run(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args,
-                       TnValue *result) {
-    size_t mark = ctx->scratch.used;
-    return finish(ctx, kernel, mark, kernel->run(ctx, args, result));
-}
-
 bool tn_call_prepared(TnKernelContext *ctx, const TnKernel *prepared, const TnValue *args,
                       TnValue *result) {
+    const size_t mark = ctx->scratch.used;
     TnValue unwanted;
-    return tn_ok(ctx) && run(ctx, prepared, args, result ? result : &unwanted);
+    return tn_ok(ctx) &&
+           finish(ctx, prepared, mark, prepared->run(ctx, args, result ? result : &unwanted));
 }
 
-__attribute__((noinline)) static bool call_in_steps(TnKernelContext *ctx, const TnKernel *kernel,
-                                                    const TnValue *args, size_t count,
-                                                    TnValue *result) {
+bool tn_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,
+             TnValue *result) {
+    TN_TRY(can_call(ctx, kernel));
     size_t mark = ctx->scratch.used;
     TnCall call = {kernel, args};
     TnValue unwanted;
@@ -60,14 +55,6 @@ __attribute__((noinline)) static bool call_in_steps(TnKernelContext *ctx, const 
     bool succeeded = prepare(ctx, &call, count) && (call.plain ? call.kernel->run(ctx, args, result)
                                                                : tn_run_staged(ctx, &call, result));
     return finish(ctx, call.kernel, mark, succeeded);
-}
-
-bool tn_call(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,
-             TnValue *result) {
-    TN_TRY(can_call(ctx, kernel));
-    if (TN_TAKES_SHORTCUTS && is_uniform_call(kernel, args, count))
-        return run(ctx, kernel, args, result);
-    return call_in_steps(ctx, kernel, args, count, result);
 }
 
 bool tn_prepare(TnKernelContext *ctx, const TnKernel *kernel, const TnValue *args, size_t count,

@@ -59,48 +59,59 @@ static bool resize_out(TnKernelContext *ctx, TnCall *call, TnTensor *out, TnIntL
     return tn_tensor_resize(ctx, out, sizes);
 }
 
-static bool check_dtype(TnKernelContext *ctx, const TnTensor *out, const TnOutSpec *spec) {
+__attribute__((noinline)) static bool refit_out(TnKernelContext *ctx, TnCall *call, TnTensor *out,
+                                                const TnOutSpec *spec) {
     TN_CHECK(ctx, tn_dtype_in(out->dtype, spec->accepts), "a %s result needs dtype %s, found %s",
              tn_dtype_name(spec->dtype), tn_dtypes_text(spec->accepts).chars,
              tn_dtype_name(out->dtype));
-    return true;
+    return resize_out(ctx, call, out, tn_shape_sizes(&spec->shape));
 }
 
-static bool fit_to_plan(TnKernelContext *ctx, TnCall *call, const TnPlan *plan) {
+static inline bool fit_out(TnKernelContext *ctx, TnCall *call, int arg, TnTensor *out,
+                           const TnOutSpec *spec) {
+    if (out->data && spec->accepts >> out->dtype & 1 &&
+        tn_has_sizes(out, tn_shape_sizes(&spec->shape)))
+        return true;
+    return check_result(ctx, spec) && (refit_out(ctx, call, out, spec) ||
+                                       tn_fail_in_argument(ctx, &call->kernel->schema->args[arg]));
+}
+
+/* For any mix of tensors and lists, which may be more than `plan` has room for. */
+__attribute__((noinline)) static bool fit_several(TnKernelContext *ctx, TnCall *call,
+                                                  TnPlan *plan) {
     const TnSchema *schema = plan->schema;
+    const int first = schema->arg_count - schema->out_count;
+    size_t given = 0, mark = ctx->scratch.used;
+    for (int i = first; i < schema->arg_count; i++)
+        given += tn_tensors_in(&call->args[i]).count;
+    TN_CHECK(ctx, plan->count == given, "expected %zu outs, found %zu", plan->count, given);
+    if (given > plan->capacity) {
+        plan->outs = tn_scratch(ctx, tn_fitting_scratch(given));
+        plan->capacity = given;
+        TN_TRY(plan->outs && describe_outs(ctx, call, plan));
+    }
     const TnOutSpec *spec = plan->outs;
-    for (int i = schema->arg_count - schema->out_count; i < schema->arg_count; i++) {
+    for (int i = first; i < schema->arg_count; i++) {
         TnTensorList outs = tn_tensors_in(&call->args[i]);
         for (size_t item = 0; item < outs.count; item++, spec++) {
-            TnTensor *out = outs.items[item];
-            TnIntList sizes = tn_shape_sizes(&spec->shape);
-            bool fits = out->data && tn_has_sizes(out, sizes);
-            TN_TRY(fits || check_result(ctx, spec));
-            if (!check_dtype(ctx, out, spec) || !(fits || resize_out(ctx, call, out, sizes)))
-                return tn_fail_in_argument(ctx, &schema->args[i]);
+            TN_TRY(fit_out(ctx, call, i, outs.items[item], spec));
             if (spec == plan->outs)
-                note_broadcast(call, spec, tn_sizes(out));
+                note_broadcast(call, spec, tn_sizes(outs.items[item]));
         }
     }
+    tn_scratch_rewind(ctx, mark);
     return true;
 }
 
 bool tn_fit_outs(TnKernelContext *ctx, TnCall *call) {
     const TnSchema *schema = call->kernel->schema;
-    TnOutSpec few[TN_MAX_OUTS];
-    TnPlan plan = {schema, few, TN_MAX_OUTS, .count = schema->out_count};
+    TnOutSpec specs[TN_MAX_OUTS];
+    TnPlan plan = {schema, specs, TN_MAX_OUTS, .count = schema->out_count};
     TN_TRY(describe_outs(ctx, call, &plan));
-    size_t given = 0, mark = ctx->scratch.used;
-    for (int i = schema->arg_count - schema->out_count; i < schema->arg_count; i++)
-        given += tn_tensors_in(&call->args[i]).count;
-    TN_CHECK(ctx, plan.count == given, "expected %zu outs, found %zu", plan.count, given);
-    if (given > TN_MAX_OUTS) {
-        plan.outs = tn_scratch(ctx, tn_fitting_scratch(given));
-        plan.capacity = given;
-        TN_TRY(plan.outs && describe_outs(ctx, call, &plan));
-    }
-    TN_TRY(fit_to_plan(ctx, call, &plan));
-    if (plan.outs != few)
-        tn_scratch_rewind(ctx, mark);
+    const int last = schema->arg_count - 1;
+    if (schema->out_count != 1 || call->args[last].tag != TN_TAG_TENSOR)
+        return fit_several(ctx, call, &plan);
+    TN_TRY(fit_out(ctx, call, last, call->args[last].tensor, specs));
+    note_broadcast(call, specs, tn_sizes(call->args[last].tensor));
     return true;
 }

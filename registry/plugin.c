@@ -1,24 +1,9 @@
-/* Loads kernels from shared libraries. Builds for systems without dlopen() leave this file out. */
+/* Loads kernels from shared libraries. Builds for systems without them leave this file out. */
 #include "tenon/plugin.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 
-/* dlopen() would search the library path for a name without a slash. */
-static void *open_library(TnKernelContext *ctx, const char *path) {
-    char anchored[4096];
-    int length = snprintf(anchored, sizeof anchored, "%s%s", strchr(path, '/') ? "" : "./", path);
-    if (length < 0 || (size_t)length >= sizeof anchored) {
-        tn_fail(ctx, TN_IO_ERROR, "the path is longer than %zu bytes", sizeof anchored - 1);
-        return NULL;
-    }
-    void *library = dlopen(anchored, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        tn_fail(ctx, TN_IO_ERROR, "%s", dlerror());
-    return library;
-}
+#include "runtime/os/library.h"
 
 static bool count_kernels(TnKernelContext *ctx, const TnPluginIndex *index, size_t *count) {
     if (!index)
@@ -60,8 +45,8 @@ TnPlugin *tn_plugin_load(TnKernelContext *ctx, TnRegistry *registry, const char 
         tn_fail(ctx, TN_INVALID_ARGUMENT, "loading a plugin takes a registry and a path");
         return NULL;
     }
-    void *library = open_library(ctx, path);
-    if (library && register_files(ctx, registry, dlsym(library, "tn_plugin_index")))
+    void *library = tn_open_library(ctx, path);
+    if (library && register_files(ctx, registry, tn_library_symbol(library, "tn_plugin_index")))
         return library;
     tn_fail_within(ctx, "plugin %.200s", path);
     tn_plugin_unload(library);
@@ -69,6 +54,5 @@ TnPlugin *tn_plugin_load(TnKernelContext *ctx, TnRegistry *registry, const char 
 }
 
 void tn_plugin_unload(TnPlugin *plugin) {
-    if (plugin)
-        dlclose(plugin);
+    tn_close_library(plugin);
 }

@@ -96,10 +96,16 @@ static bool same_signature(const TnSchema *a, const TnSchema *b) {
     return same;
 }
 
+static const char *next_name(const void *registry, const char *previous) {
+    const TnKernel *next =
+        tn_registry_next(registry, previous ? tn_registry_find(registry, previous) : NULL);
+    return next ? next->schema->name : NULL;
+}
+
 static bool add_operator(TnKernelContext *ctx, TnRegistry *registry, TnKernel *kernel) {
     const char *name = kernel->schema->name;
     if (kernel->flags & TN_KERNEL_OVERRIDE) {
-        tn_fail_unknown_name(ctx, registry, name);
+        tn_fail_unknown_name(ctx, next_name, registry, name);
         return tn_fail_within(ctx, "%s in %s has nothing to override", kernel->name,
                               kernel->source);
     }
@@ -198,7 +204,7 @@ const TnKernel *tn_registry_resolve(TnKernelContext *ctx, const TnRegistry *regi
         tn_fail(ctx, TN_NOT_FOUND, "%s has no kernel for %s, only for %s", name,
                 tn_dtype_name(dtype), tn_dtypes_text(tn_kernel_dtypes(first)).chars);
     else
-        tn_fail_unknown_name(ctx, registry, name);
+        tn_fail_unknown_name(ctx, next_name, registry, name);
     return NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "runtime/spelling.h"
+#include "tenon/tensor.h"
 
 enum { MOST_SUGGESTIONS = 4 };
 
@@ -24,28 +25,27 @@ static size_t name_distance(const char *asked, const char *known) {
     return edits <= 1 + strlen(stem.chars) / 4 ? edits : SIZE_MAX;
 }
 
-static int find_nearest(const TnRegistry *registry, const char *name, const char **nearest) {
+static int find_nearest(TnNextName *next, const void *names, const char *name,
+                        const char **nearest) {
     size_t least = SIZE_MAX - 1;
     int count = 0;
-    for (const TnKernel *kernel = NULL; (kernel = tn_registry_next(registry, kernel));) {
-        size_t distance = name_distance(name, kernel->schema->name);
+    for (const char *known = NULL; (known = next(names, known));) {
+        size_t distance = name_distance(name, known);
         if (distance < least) {
             least = distance;
             count = 0;
         }
         if (distance == least && count < MOST_SUGGESTIONS)
-            nearest[count++] = kernel->schema->name;
+            nearest[count++] = known;
     }
     return count;
 }
 
-void tn_fail_unknown_name(TnKernelContext *ctx, const TnRegistry *registry, const char *name) {
+void tn_fail_unknown_name(TnKernelContext *ctx, TnNextName *next, const void *names,
+                          const char *name) {
     tn_fail(ctx, TN_NOT_FOUND, "no operator is named '%.200s'", name);
-#ifdef TN_TERSE
-    return;
-#endif
     const char *nearest[MOST_SUGGESTIONS];
-    for (int i = 0, count = find_nearest(registry, name, nearest); i < count; i++) {
+    for (int i = 0, count = find_nearest(next, names, name, nearest); i < count; i++) {
         size_t length = strlen(ctx->message);
         snprintf(ctx->message + length, sizeof ctx->message - length, "%s%s%s",
                  i ? " or " : "; did you mean ", nearest[i], i == count - 1 ? "?" : "");

@@ -2,9 +2,13 @@
 #ifndef TENON_REGISTRY_SUGGESTIONS_H
 #define TENON_REGISTRY_SUGGESTIONS_H
 
-#include "tenon/registry.h"
+#include "tenon/context.h"
+
+/* The name after `previous`, the first for NULL, or NULL after the last. */
+typedef const char *TnNextName(const void *names, const char *previous);
 
 /* Fails with a message that offers the nearest names. */
-void tn_fail_unknown_name(TnKernelContext *ctx, const TnRegistry *registry, const char *name);
+void tn_fail_unknown_name(TnKernelContext *ctx, TnNextName *next, const void *names,
+                          const char *name);
 
 #endif

@@ -80,3 +80,14 @@ void *tn_tensor_element(const TnTensor *tensor, int64_t index) {
     int64_t offset = tn_index_to_offset(tensor, (TnIntList){position, (size_t)tensor->rank});
     return (char *)tensor->data + offset * (int64_t)tn_dtype_size(tensor->dtype);
 }
+
+bool tn_view_expand(TnKernelContext *ctx, TnTensor *view, TnIntList sizes) {
+    TN_TRY(tn_check_rank(ctx, sizes.count));
+    TnShape shape = {.rank = (int)sizes.count};
+    for (int dim = 0; dim < shape.rank; dim++) {
+        int source = dim - (shape.rank - view->rank);
+        bool kept = sizes.items[dim] == -1 && source >= 0;
+        shape.sizes[dim] = kept ? view->sizes[source] : sizes.items[dim];
+    }
+    return tn_broadcast_view(ctx, view, tn_shape_sizes(&shape), view);
+}

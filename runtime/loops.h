@@ -1,12 +1,12 @@
 /*
  * Reaching loops from code that knows no instruction set.
  *
- * A file under a loops/ directory is compiled once for each instruction set and each element type
- * of its subdirectory, and names what it exports with TN_LOOP(name):
+ * A file named NAME.KIND.c holds loops. It is compiled once for each instruction set and each
+ * element type of its kind, and names what it exports with TN_LOOP(name):
  *
- *     loops/float/     f32 f64             loops/number/   all five compute types
- *     loops/integer/   u8 i32 i64          loops/sized/    u8 u16 u32 u64, for moving data
- *     loops/single/    f32 alone
+ *     float     f32 f64             number   all five compute types
+ *     integer   u8 i32 i64          sized    u8 u16 u32 u64, for moving data
+ *     single    f32 alone
  *
  * `TN_FLOAT_LOOPS(Type, name);` and its kin declare those and define the table `name_loops`. `Type`
  * is a function type, or a const struct of functions that belong together.
@@ -14,6 +14,7 @@
 #ifndef TENON_RUNTIME_LOOPS_H
 #define TENON_RUNTIME_LOOPS_H
 
+#include "runtime/build.h"
 #include "tenon/context.h"
 #include "tenon/dtype.h"
 
@@ -29,13 +30,6 @@
 #else
 #define TN_ISA_ROWS 1
 #define TN_EACH_ISA(row, name) row(name, baseline)
-#endif
-
-/* 0 in the smallest builds, which leave out the paths that only add speed. */
-#if defined(__OPTIMIZE_SIZE__) && defined(TN_BASELINE_ONLY)
-#define TN_TUNED 0
-#else
-#define TN_TUNED 1
 #endif
 
 /* Floats in the widest vector of any instruction set. */
@@ -77,12 +71,16 @@ static inline int tn_compute_column(TnDtype dtype) {
 #define TN_INTEGER_NAMES(name, isa) name##_i64_##isa, name##_i32_##isa, name##_u8_##isa
 #define TN_NUMBER_NAMES(name, isa) TN_FLOAT_NAMES(name, isa), TN_INTEGER_NAMES(name, isa)
 #define TN_SIZED_NAMES(name, isa) name##_u8_##isa, name##_u16_##isa, name##_u32_##isa, name##_u64_##isa
+#define TN_ALL_NUMBER_NAMES TN_NUMBER_NAMES
+#define TN_ALL_SIZED_NAMES TN_SIZED_NAMES
 
 #define TN_SINGLE_ROW(name, isa) {&name##_f32_##isa}
 #define TN_FLOAT_ROW(name, isa) {&name##_f32_##isa, TN_OTHER(name##_f64_##isa)}
 #define TN_INTEGER_ROW(name, isa) {NULL, NULL, TN_OTHER(name##_i64_##isa), TN_OTHER(name##_i32_##isa), TN_OTHER(name##_u8_##isa)}
 #define TN_NUMBER_ROW(name, isa) {&name##_f32_##isa, TN_OTHER(name##_f64_##isa), TN_OTHER(name##_i64_##isa), TN_OTHER(name##_i32_##isa), TN_OTHER(name##_u8_##isa)}
 #define TN_SIZED_ROW(name, isa) {TN_OTHER(name##_u8_##isa), TN_OTHER(name##_u16_##isa), &name##_u32_##isa, TN_OTHER(name##_u64_##isa)}
+#define TN_ALL_NUMBER_ROW(name, isa) {&name##_f32_##isa, &name##_f64_##isa, &name##_i64_##isa, &name##_i32_##isa, &name##_u8_##isa}
+#define TN_ALL_SIZED_ROW(name, isa) {&name##_u8_##isa, &name##_u16_##isa, &name##_u32_##isa, &name##_u64_##isa}
 
 #define TN_LOOP_TABLE(Type, name, KIND, columns)                                                   \
     extern Type TN_EACH_ISA(TN_##KIND##_NAMES, tn_##name);                                         \
@@ -94,6 +92,10 @@ static inline int tn_compute_column(TnDtype dtype) {
 #define TN_INTEGER_LOOPS(Type, name) TN_LOOP_TABLE(Type, name, INTEGER, 5)
 #define TN_NUMBER_LOOPS(Type, name) TN_LOOP_TABLE(Type, name, NUMBER, 5)
 #define TN_SIZED_LOOPS(Type, name) TN_LOOP_TABLE(Type, name, SIZED, 4)
+
+/* For code that works in other types even on float32, so that no build may leave those out. */
+#define TN_ALL_NUMBER_LOOPS(Type, name) TN_LOOP_TABLE(Type, name, ALL_NUMBER, 5)
+#define TN_ALL_SIZED_LOOPS(Type, name) TN_LOOP_TABLE(Type, name, ALL_SIZED, 4)
 
 /* The entry for the compute type of `dtype`, which the table must have. */
 #define TN_PICK(table, isa, dtype) ((table)[tn_isa_row(isa)][tn_compute_column(dtype)])

@@ -7,8 +7,8 @@
 #include "runtime/loops.h"
 #include "tenon/value.h"
 
-TN_NUMBER_LOOPS(const TnCastLoops, cast);
-TN_SIZED_LOOPS(TnMoveLoop, move);
+TN_ALL_NUMBER_LOOPS(const TnCastLoops, cast);
+TN_ALL_SIZED_LOOPS(TnMoveLoop, move);
 
 typedef void DoublesToHalves(uint16_t *to, TnDtype to_dtype, const double *from, size_t count);
 TN_SINGLE_LOOPS(DoublesToHalves, doubles_to_halves);
@@ -39,7 +39,7 @@ void tn_cast(TnIsa isa, void *to, TnDtype to_dtype, const void *from, TnDtype fr
     if (count == 0)
         return;
     /* Between single bytes, a sign changes no bit. */
-    if (TN_TUNED && tn_dtype_size(to_dtype) + tn_dtype_size(from_dtype) == 2 &&
+    if (!TN_SMALL && tn_dtype_size(to_dtype) + tn_dtype_size(from_dtype) == 2 &&
         to_dtype != from_dtype) {
         from_dtype = TN_UINT8;
         to_dtype = to_dtype == TN_BOOL ? TN_BOOL : TN_UINT8;
@@ -166,7 +166,7 @@ static void copy_complex(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_
         from = tn_tile_part(from, 0);
         to.col_stride = from.col_stride = 1;
         copy_real(isa, to, from, rows, 2 * cols);
-    } else if (TN_TUNED && !tn_is_complex(from.dtype) && to.col_stride == 1 && rows == 1) {
+    } else if (!TN_SMALL && !tn_is_complex(from.dtype) && to.col_stride == 1 && rows == 1) {
         real_to_complex(isa, to, from, cols);
     } else {
         for (int part = 0; part <= tn_is_complex(to.dtype); part++)
@@ -195,7 +195,7 @@ void tn_copy_tile(TnIsa isa, TnTile to, TnTile from, int64_t rows, int64_t cols)
 
 __attribute__((noinline)) static void copy_through_float32(TnIsa isa, TnTile to, TnTile from,
                                                            int64_t rows, int64_t cols) {
-    if (TN_TUNED && rows == 1 && from.dtype == TN_FLOAT64 && to.col_stride == 1 &&
+    if (!TN_SMALL && rows == 1 && from.dtype == TN_FLOAT64 && to.col_stride == 1 &&
         from.col_stride == 1) {
         TN_PICK(doubles_to_halves_loops, isa, TN_FLOAT32)
         ((uint16_t *)to.data, to.dtype, (const double *)from.data, (size_t)cols);

@@ -7,7 +7,7 @@
 #include "tenon/dtype.h"
 
 /* Elements in a block that drivers convert on the stack. Several fit in the first cache. */
-#define TN_BLOCK (TN_TUNED ? 1024 : 64)
+#define TN_BLOCK (TN_SMALL ? 64 : 1024)
 
 /* Room for a block of any real dtype, or half a block of complex128. */
 typedef struct TnBlock {

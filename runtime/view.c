@@ -6,6 +6,7 @@
 
 #include "runtime/arithmetic.h"
 #include "runtime/layout.h"
+#include "runtime/strides.h"
 #include "tenon/broadcast.h"
 
 TnTensor tn_view(const TnTensor *tensor) {
@@ -130,17 +131,6 @@ bool tn_view_unsqueeze(TnKernelContext *ctx, TnTensor *view, int64_t dim) {
     return true;
 }
 
-bool tn_view_expand(TnKernelContext *ctx, TnTensor *view, TnIntList sizes) {
-    TN_TRY(tn_check_rank(ctx, sizes.count));
-    TnShape shape = {.rank = (int)sizes.count};
-    for (int dim = 0; dim < shape.rank; dim++) {
-        int source = dim - (shape.rank - view->rank);
-        bool kept = sizes.items[dim] == -1 && source >= 0;
-        shape.sizes[dim] = kept ? view->sizes[source] : sizes.items[dim];
-    }
-    return tn_broadcast_view(ctx, view, tn_shape_sizes(&shape), view);
-}
-
 bool tn_resolve_sizes(TnKernelContext *ctx, TnIntList sizes, int64_t numel, TnShape *shape) {
     TN_TRY(tn_check_rank(ctx, sizes.count));
     int inferred = -1;
@@ -176,7 +166,7 @@ bool tn_view_try_reshape(TnTensor *view, TnIntList sizes) {
                 return false;
             if (run == 1 && view->sizes[source] != 1)
                 stride = view->strides[source];
-            else if (view->sizes[source] != 1 && view->strides[source] != run * stride)
+            else if (view->sizes[source] != 1 && !tn_runs_on(run, stride, view->strides[source]))
                 return false;
             run *= view->sizes[source];
         }

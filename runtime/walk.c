@@ -2,6 +2,7 @@
 #include "runtime/walk.h"
 
 #include "runtime/arithmetic.h"
+#include "runtime/strides.h"
 #include "tenon/threads.h"
 
 /* Threads split the two inner dimensions at multiples of this, to keep vectors whole. */
@@ -21,7 +22,7 @@ static void add_dim(TnWalk *walk, const TnTensor *const *tensors, int dim) {
     for (int i = 0; i < walk->count; i++) {
         int64_t *strides = walk->operands[i].strides;
         strides[last + 1] = broadcast_stride(tensors[i], dim, tensors[0]->rank);
-        merges = merges && strides[last + 1] == strides[last] * walk->sizes[last];
+        merges = merges && tn_runs_on(walk->sizes[last], strides[last], strides[last + 1]);
     }
     if (merges)
         walk->sizes[last] *= tensors[0]->sizes[dim];

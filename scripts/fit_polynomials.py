@@ -1,4 +1,4 @@
-"""Derives the tables of kernels/loops/coefficients.h, and prints them with their errors.
+"""Derives the tables of kernels/math/coefficients.h, and prints them with their errors.
 
 Each is a weighted least-squares fit at Chebyshev nodes, which comes close to the minimax one.
 """

@@ -1,7 +1,7 @@
 /*
  * What a lookup and a tiny call cost.
  *
- *     overhead lookup|call COUNT    repeats one, for callgrind to count its instructions
+ *     overhead lookup|DTYPE COUNT   repeats one, for callgrind to count its instructions
  *     overhead                      times both, and lookups among ever more operators
  */
 #include <stdio.h>
@@ -34,12 +34,12 @@ static void look_up(long repeats) {
         tn_registry_resolve(&ctx, registry, names[(size_t)i % count], TN_FLOAT32);
 }
 
-static void add_four_floats(long repeats) {
-    float data[3][4] = {{1, 2, 3, 4}, {5, 6, 7, 8}};
+static void add_four(TnDtype dtype, long repeats) {
+    int64_t data[3][4] = {0};
     TnTensor tensors[3];
     for (int i = 0; i < 3; i++)
-        tn_tensor_wrap(&ctx, &tensors[i], TN_FLOAT32, TN_INTS(4), data[i]);
-    const TnKernel *add = tn_registry_resolve(&ctx, registry, "aten::add.out", TN_FLOAT32);
+        tn_tensor_wrap(&ctx, &tensors[i], dtype, TN_INTS(4), data[i]);
+    const TnKernel *add = tn_registry_resolve(&ctx, registry, "aten::add.out", dtype);
     TnValue args[] = {tn_box_tensor(&tensors[0]), tn_box_tensor(&tensors[1]), tn_box_int(1),
                       tn_box_tensor(&tensors[2])};
     for (long i = 0; i < repeats; i++)
@@ -67,7 +67,7 @@ static double time_lookups_among(long count) {
 
 static void print_times(void) {
     double start = now();
-    add_four_floats(TIMED_REPEATS);
+    add_four(TN_FLOAT32, TIMED_REPEATS);
     printf("boxed add.out of 4 floats: %.1f ns\n", (now() - start) / TIMED_REPEATS);
     for (long count = MOST_OPERATORS / 100; count <= MOST_OPERATORS; count *= 10)
         printf("lookup among %ld operators: %.1f ns\n", count, time_lookups_among(count));
@@ -76,8 +76,11 @@ static void print_times(void) {
 int main(int argc, char **argv) {
     tn_context_init(&ctx, tn_heap_allocator());
     registry = tn_registry_create(&ctx);
-    if (tn_register_ops(&ctx, registry) && argc == 3)
-        (strcmp(argv[1], "lookup") == 0 ? look_up : add_four_floats)(strtol(argv[2], NULL, 10));
+    tn_register_ops(&ctx, registry);
+    if (argc == 3 && strcmp(argv[1], "lookup") == 0)
+        look_up(strtol(argv[2], NULL, 10));
+    else if (argc == 3)
+        add_four(tn_dtype_named(argv[1]), strtol(argv[2], NULL, 10));
     else if (tn_ok(&ctx))
         print_times();
     tn_registry_destroy(registry);

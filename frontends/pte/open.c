@@ -1,69 +1,29 @@
 /* Loads a program from files, by mapping them. Systems without files leave this out. */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "frontends/pte/container.h"
 #include "frontends/pte/optimise.h"
 #include "interpreter/detach.h"
-
-static bool fail_with_errno(TnKernelContext *ctx) {
-    return tn_fail(ctx, TN_IO_ERROR, "%s", strerror(errno));
-}
-
-static bool map_descriptor(TnKernelContext *ctx, int descriptor, TnBytes *mapping) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return fail_with_errno(ctx);
-    if (!S_ISREG(status.st_mode))
-        return tn_fail(ctx, TN_IO_ERROR, "expected a regular file, found %s",
-                       S_ISDIR(status.st_mode) ? "a directory" : "a pipe or a device");
-    if (status.st_size == 0)
-        return true;
-    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (data == MAP_FAILED)
-        return fail_with_errno(ctx);
-    *mapping = (TnBytes){data, (size_t)status.st_size};
-    return true;
-}
+#include "runtime/os/mapping.h"
 
 /* The kind of file is checked here too, where a failure can name which file is at fault. */
 static bool map_file(TnKernelContext *ctx, const char *path, TnFileKind kind, TnBytes *mapping) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        fail_with_errno(ctx);
-    } else {
-        map_descriptor(ctx, descriptor, mapping);
-        close(descriptor);
-    }
     TnContainer container;
-    return (tn_ok(ctx) && tn_container_open(ctx, &container, kind, *mapping)) ||
+    return (tn_map_file(ctx, path, &mapping->data, &mapping->size) &&
+            tn_container_open(ctx, &container, kind, *mapping)) ||
            tn_fail_within(ctx, "%s", path);
 }
 
 static void unmap_files(const TnAllocator *allocator, TnBytes *mappings, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (mappings[i].data)
-            munmap((void *)mappings[i].data, mappings[i].size);
+        tn_unmap_file(mappings[i].data, mappings[i].size);
     tn_release(allocator, mappings);
 }
 
-/*
- * The pages are clean, so any that are needed after all come back from the file. Reading one maps
- * its neighbours too, so those before it go as well.
- */
 static void release_pages(const TnProgram *program, TnBytes unused) {
-    const size_t page_size = 2 << 20;
     for (size_t i = 0; i < program->mapping_count; i++) {
         TnBytes mapping = program->mappings[i];
         size_t offset = (uintptr_t)unused.data - (uintptr_t)mapping.data;
-        if (offset >= mapping.size)
-            continue;
-        size_t start = offset / page_size * page_size;
-        madvise((char *)mapping.data + start, offset - start + unused.size, MADV_DONTNEED);
+        if (offset < mapping.size)
+            tn_evict_mapped(mapping.data, offset, unused.size);
     }
 }
 

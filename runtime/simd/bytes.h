@@ -5,7 +5,7 @@
 #include "runtime/simd/vector.h"
 
 /* Before loops whose count is unknown, and those that the compiler must leave whole. */
-#ifdef __OPTIMIZE_SIZE__
+#if TN_SMALL
 #define TN_UNROLL_BY_4
 #else
 #define TN_UNROLL_BY_4 _Pragma("GCC unroll 4")
@@ -46,7 +46,7 @@ TN_INLINE size_t before_alignment(const Elem *place) {
 }
 
 /* Runs longer than this go to the C library. */
-#ifdef __OPTIMIZE_SIZE__
+#if TN_SMALL
 #define LONGEST_INLINE_RUN 0
 #else
 #define LONGEST_INLINE_RUN (32 * LANES)

@@ -2,11 +2,12 @@
 #ifndef TENON_RUNTIME_SIMD_ROWS_H
 #define TENON_RUNTIME_SIMD_ROWS_H
 
+#include "runtime/cpu/caches.h"
 #include "runtime/simd/vector.h"
 #include "runtime/tile.h"
 
 TN_INLINE bool is_uncached(int64_t rows, int64_t cols) {
-    return TN_TUNED && rows * cols * ELEM_BYTES > 4 << 20;
+    return !TN_SMALL && rows * cols * ELEM_BYTES > TN_L3_SHARE;
 }
 
 /* Asks for every line of a later row or for none: to ask for only some is the slowest. */

@@ -15,23 +15,28 @@
 
 #if defined(TN_TARGET_avx512)
 #define TN_TARGET avx512
+#define TARGET_ISA TN_ISA_AVX512
 #define VECTOR_BYTES 64
 #define VECTOR_REGISTERS 32
 #elif defined(TN_TARGET_avx2)
 #define TN_TARGET avx2
+#define TARGET_ISA TN_ISA_AVX2
 #define VECTOR_BYTES 32
 #define VECTOR_REGISTERS 16
 #elif defined(TN_TARGET_neon)
 #define TN_TARGET neon
+#define TARGET_ISA TN_ISA_NEON
 #define VECTOR_BYTES 16
 #define VECTOR_REGISTERS 32
 #elif defined(TN_NO_SIMD)
 /* A word: without vector registers, wider vectors only repeat each formula for each lane. */
 #define TN_TARGET baseline
+#define TARGET_ISA TN_ISA_BASELINE
 #define VECTOR_BYTES (ELEM_BYTES == 8 ? 8 : 4)
 #define VECTOR_REGISTERS 16
 #else
 #define TN_TARGET baseline
+#define TARGET_ISA TN_ISA_BASELINE
 #define VECTOR_BYTES 16
 #define VECTOR_REGISTERS 16
 #endif
@@ -60,7 +65,7 @@
 #endif
 
 /* The same, unless size matters more. */
-#ifdef __OPTIMIZE_SIZE__
+#if TN_SMALL
 #define TN_UNROLL
 #else
 #define TN_UNROLL TN_ALWAYS_UNROLL
@@ -139,6 +144,7 @@ TN_INLINE Vec vec_shuffle(Vec a, Vec b, Bits picks) {
 #elif defined(TN_TARGET_neon)
 #include "runtime/simd/neon.h"
 #endif
+#include "runtime/build.h"
 #include "runtime/simd/portable.h"
 
 /* For a `count` of at most LANES, which is a constant in a loop's main part. */

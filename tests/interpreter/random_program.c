@@ -212,7 +212,7 @@ static Tensor elementwise(Tensor x) {
     case 8: return add(x, constant(row, -1, 1));
     case 9: return multiply(x, constant(row, -1, 1));
     case 10: return FLOATS("sub.out", x.shape, x.value, partner(x).value, PTE_INT(1 + below(2)));
-    case 11: return multiply(x, FLOATS("sin.out", x.shape, partner(x).value).value);
+    case 11: return multiply(x, FLOATS("erf.out", x.shape, partner(x).value).value);
     case 12: return FLOATS("clamp.out", x.shape, x.value, PTE_NONE, PTE_FLOAT(-0.25));
     default: return add(x, partner(x).value);
     }

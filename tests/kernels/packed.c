@@ -1,4 +1,5 @@
 /* The operators on packed weights, against the plain ones in float64, on each instruction set. */
+#include "runtime/build.h"
 #include "tenon/ops.h"
 #include "tests/support/support.h"
 
@@ -127,7 +128,7 @@ static void check_layer(const Layer *layer, bool bfloat16) {
             ctx->threads = planar ? test_threads() : NULL;
             TnTensor *packed = pack(planar ? weight : as_channels_last(weight), NULL, groups,
                                     output_size, bfloat16);
-            ck_assert(bfloat16 || packed->sizes[0] == layer->points);
+            ck_assert(TN_SMALL || bfloat16 || packed->sizes[0] == layer->points);
             TnValue args[] = {tn_box_tensor(planar ? input : as_channels_last(input)),
                               tn_box_tensor(packed),
                               tn_box_ints(weight_size),
@@ -202,6 +203,8 @@ START_TEST(a_clamp_lets_nan_through) {
 END_TEST
 
 START_TEST(winograd_weights_refuse_a_stride) {
+    if (TN_SMALL) /* which has no Winograd, and packs for any stride */
+        return;
     TnTensor *weight = random_floats(TN_INTS(16, 16, 3, 3));
     TnTensor *packed = pack(weight, NULL, 1, TN_INTS(30, 30), false);
     ASSERT_REFUSED(tn_tenon_convolution_out(ctx, random_floats(TN_INTS(1, 16, 8, 8)), packed,
@@ -212,6 +215,20 @@ START_TEST(winograd_weights_refuse_a_stride) {
 }
 END_TEST
 
-TN_SUITE(linear_matches_the_plain_operator, convolution_matches_the_plain_operator_in_any_layout,
+START_TEST(a_weight_packed_from_another_shape_or_by_another_version_is_refused) {
+    TnTensor *packed = pack(random_floats(TN_INTS(3, 4)), NULL, 1, TN_NO_INTS, false);
+    TnTensor *input = random_floats(TN_INTS(4)), *out = OUT(TN_FLOAT32, TN_INTS(3));
+    ASSERT_OK(tn_tenon_linear_out(ctx, input, packed, 3, NULL, NULL, NULL, NULL, NULL, out));
+    ASSERT_REFUSED(tn_tenon_linear_out(ctx, input, packed, 4, NULL, NULL, NULL, NULL, NULL,
+                                       OUT(TN_FLOAT32, TN_INTS(4))),
+                   "'packed'");
+    ASSERT_OK(tn_tensor_fill(ctx, packed, tn_int(0)));
+    ASSERT_REFUSED(tn_tenon_linear_out(ctx, input, packed, 3, NULL, NULL, NULL, NULL, NULL, out),
+                   "pack the weight again");
+}
+END_TEST
+
+TN_SUITE(a_weight_packed_from_another_shape_or_by_another_version_is_refused,
+         linear_matches_the_plain_operator, convolution_matches_the_plain_operator_in_any_layout,
          scales_and_uneven_padding_are_applied, activations_match_their_operators,
          a_clamp_lets_nan_through, winograd_weights_refuse_a_stride)

@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/cores.h"
 #include "runtime/cpu/control.h"
+#include "runtime/os/cores.h"
 #include "tests/support/support.h"
 
 enum { ITEMS = 100 };

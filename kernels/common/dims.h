@@ -22,8 +22,9 @@ TnOutSpec *tn_plan_reduced_out(TnPlan *plan, size_t index, TnDtype dtype, const 
                                TnDimSet dims, bool keepdim);
 
 /*
- * For sums and products, given an out described with the input's dtype. They have `dtype`, or if
- * that is None whichever of `choices` the out has: by nature the input's, with integers widened.
+ * Sets the dtype of a sum or a product, whose out is described with the input's. It is `dtype`
+ * if that is given, or else the out's own if that is among `choices`. By default integers
+ * widen to int64.
  */
 static inline void tn_choose_total_dtype(TnOutSpec *out, TnDtype dtype, TnDtypeSet choices) {
     out->accepts = dtype == TN_NO_DTYPE ? choices : TN_ONLY(dtype);

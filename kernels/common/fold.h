@@ -8,7 +8,10 @@
 /* Before a loop that is short, but would only grow by being unrolled. */
 #define ROLLED _Pragma("GCC unroll 1")
 
-/* Totals run in several chains, to hide latency, and for a short way, to bound rounding errors. */
+/*
+ * A total is kept in several accumulators to hide latency, and restarted often to bound its
+ * rounding error.
+ */
 #if TN_SMALL
 enum { CHAINS = LANES > 1 ? 1 : 4, CHAIN_LENGTH = 64 };
 #else

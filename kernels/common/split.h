@@ -17,8 +17,8 @@ static inline int64_t tn_workers_for(double products, int64_t threads) {
 }
 
 /*
- * A thread that keeps to its own rows from layer to layer finds them in its own cache, but fetches
- * all the weights. That pays from about 48 rows.
+ * Splitting by rows keeps each thread's activations in its own cache from layer to layer, but
+ * makes each fetch all the weights. That pays from about 48 rows a thread.
  */
 static inline bool tn_splits_by_rows(int64_t rows, int64_t workers) {
     return rows >= 48 * workers;

@@ -34,7 +34,7 @@ static bool copy_to_scratch(TnKernelContext *ctx, const TnTensor *input, TnDtype
     return true;
 }
 
-/* A kernel sees no overlap but an out that is exactly an input. */
+/* The only overlap that reaches a kernel is an out that is exactly one of its inputs. */
 static bool is_usable(const TnTensor *input, TnDtype dtype, const TnTensor *out) {
     return input->dtype == dtype && input != out && !(out && out->data && out->data == input->data);
 }

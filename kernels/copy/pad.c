@@ -11,7 +11,7 @@
 
 TN_SIZED_LOOPS(TnBandsLoop, bands);
 
-/* Rows that are written in one go may come in far larger ones. */
+/* When each row is written just once, a batch need not stay cached and may be far larger. */
 enum { ONE_PASS_BATCH_BYTES = 16 * BATCH_BYTES };
 
 enum { UNCACHED_BYTES = 2 * TN_L3_SHARE };
@@ -223,7 +223,9 @@ void tn_pad(const TnKernelContext *ctx, const TnTensor *out, const TnTensor *sel
     tn_tensor_dim_order(out, order);
     for (int position = out->rank - 1; position >= 0; position--) {
         int dim = order[position];
-        /* Beyond these bounds nothing of the input shows, so they change nothing. */
+        /*
+ * Padding beyond these bounds already hides the whole input, so it can be clamped to them.
+ */
         int64_t shift = tn_max(-self->sizes[dim], tn_min(before[dim], out->sizes[dim]));
         add_axis(&padding, (Axis){out->sizes[dim], self->sizes[dim],
                                   mode == TN_PAD_REFLECT ? before[dim] : shift, out->strides[dim],

@@ -60,7 +60,7 @@ static bool has_long_pixels(const Padding *padding) {
     return is_plain(&padding->axes[COLS]) && padding->axes[COLS].size >= LONG_PIXEL;
 }
 
-/* It takes dense blocks that lose nothing to a negative pad. */
+/* The table suits dense blocks that no negative pad crops. */
 static bool suits_table(const Padding *padding) {
     const Axis *blocks = &padding->axes[padding->rank - 1];
     TN_ONLY_IF(is_plain(blocks));

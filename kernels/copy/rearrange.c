@@ -242,7 +242,10 @@ bool tn_repeat_interleave_shape(TnKernelContext *ctx, const TnValue *args, TnPla
     return true;
 }
 
-/* Short runs are written as long ones, which the next overwrite: that spares a branch on each. */
+/*
+ * A short run is written at a fixed, longer length, and the next run overwrites the excess.
+ * That saves a branch for each.
+ */
 static inline void write_runs(const TnTensor *repeats, char *to, int64_t room, size_t size) {
     enum { SHORT_RUN = 8 };
     for (int64_t i = 0; room > 0; i++) {

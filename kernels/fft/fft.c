@@ -69,7 +69,10 @@ static void copy_rows(const TnFft *fft, TnComplexRows to, TnComplexRows from, in
                  (TnTile){from.im, fft->dtype, col_stride, row_stride}, rows, cols);
 }
 
-/* A lone signal gets its width by folding: columns, twiddles, a transpose, and columns again. */
+/*
+ * A single signal cannot fill vectors, so it is folded into a matrix: transform the columns,
+ * multiply by twiddles, transpose, and transform the columns again.
+ */
 static void transform_padded(const TnFft *fft, TnComplexRows work[2], int64_t width) {
     int64_t cols = fft->padded / fft->split;
     if (fft->split > 1) {

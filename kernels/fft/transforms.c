@@ -121,7 +121,10 @@ static void transfer_complex(const Group *group, TnTile stored, int64_t gap, int
         transfer_parts(group, stored, gap, rows, stores);
         return;
     }
-    /* Whole signals transpose well, into rows of real and imaginary parts by turns. */
+    /*
+ * Whole signals are transposed in one go, which leaves rows of real and imaginary parts in
+ * turn.
+ */
     const TnComplexRows *spare = &group->work[1];
     TnTile turns = working_tile(group, spare->re < spare->im ? spare->re : spare->im),
            parts = turns;

@@ -88,7 +88,10 @@ static bool resolve(TnKernelContext *ctx, const TnTensor *self, TnTensorList ind
     return tn_check_shape(ctx, self->dtype, tn_shape_sizes(&indexing->result));
 }
 
-/* A mask is as long as it has true elements: this bounds that without reading it. */
+/*
+ * A mask picks as many elements as it has true ones. This bounds that count without reading
+ * it.
+ */
 static void plan_picks(TnPlan *plan, TnTensorList indices, const Indexing *indexing,
                        const TnTensor *out) {
     int64_t sizes[TN_MAX_RANK] = {0}; /* from the last dimension */
@@ -122,7 +125,10 @@ static void write_offsets(void *argument, const int64_t *positions, int64_t coun
     int64_t *offsets = job->offsets + earlier, inner = 1;
     for (int64_t i = 0; i < count; i++)
         offsets[i] = positions[i] * strides[0];
-    /* Each time that a dimension wraps round, the offset jumps by what its neighbour skips. */
+    /*
+ * When one dimension wraps round, the offset also moves by the gap that the next outer stride
+ * leaves.
+ */
     for (int dim = 1; dim < job->masked.rank && sizes[dim] > 1; dim++) {
         int64_t jump = strides[dim] - sizes[dim - 1] * strides[dim - 1];
         inner *= sizes[dim - 1];

@@ -49,7 +49,10 @@ bool tn_embedding_bag_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *p
     const TnTensor *sample_weights = tn_optional_tensor(&args[SAMPLE_WEIGHTS]);
     const TnTensor *offset2bag = tn_optional_tensor(&args[OFFSET2BAG]);
     int64_t bags = offsets->sizes[0] - args[HAS_LAST].boolean, mode = args[MODE].integer;
-    /* Exporters do not always foresee the shortcut, so an out of the full length is filled. */
+    /*
+ * An exporter may have planned a full-length out where PyTorch skips it, so one that is given
+ * is filled.
+ */
     bool skips = is_plain_sum(weight->dtype, mode, args[PADDING].integer) &&
                  !(offset2bag && tn_has_sizes(offset2bag, tn_sizes(indices)));
     TnDtype dtype = tn_promote_dtypes(indices->dtype, offsets->dtype);
@@ -69,8 +72,8 @@ bool tn_embedding_bag_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *p
 }
 
 /*
- * Here the outs with an element for each bag may have one for the last offset too. PyTorch gives
- * them that for sums, but exporters foresee otherwise, so an out of either length keeps it.
+ * The outs that have an element for each bag may have one more, for the last offset. PyTorch
+ * adds it for sums and exporters do not, so an out of either length is accepted.
  */
 bool tn_embedding_bag_forward_only_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     TN_TRY(tn_embedding_bag_shape(ctx, args, plan));

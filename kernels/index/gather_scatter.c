@@ -141,7 +141,7 @@ static void scatter_scalar(TnKernelContext *ctx, const TnPicks *picks, TnScalar 
 
 static void average(TnKernelContext *ctx, const TnTensor *sums, int dim, const TnTensor *index,
                     TnTensor *counts, bool includes_self) {
-    /* Where one index stands for a whole line, so does one count. */
+    /* Where the index is broadcast along a dimension, the counts are broadcast along it too. */
     TnTensor distinct = *index;
     for (int i = 0; i < index->rank && index->rank == counts->rank; i++)
         if (i != dim && index->strides[i] == 0 && index->sizes[i] == counts->sizes[i] &&

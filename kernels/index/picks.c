@@ -180,7 +180,10 @@ static bool covers(const TnTensor *tensor, const TnTensor *base) {
     return true;
 }
 
-/* Follows memory, but keeps the dimensions along which places may repeat in their own order. */
+/*
+ * Goes in the order of memory, except that dimensions along which an index may repeat keep
+ * their logical order.
+ */
 static void scatter_order(const TnPicks *picks, const TnTensor *values, uint8_t *order) {
     const TnTensor *base = &picks->base;
     for (int dim = 0; dim < base->rank; dim++)

@@ -32,7 +32,7 @@ static inline bool tn_picks_within_rows(const TnPickTiles *tiles) {
 #endif
 }
 
-/* Such tiles, with what is known of them spelt out for the compiler. */
+/* The same tiles with constant strides, so that the compiler can specialise the loop. */
 static inline TnPickTiles tn_within_rows(TnPickTiles tiles, bool plain_is_dense) {
     tiles.index.col_stride = tiles.stride = 1;
     tiles.base.col_stride = tiles.wrap = 0;

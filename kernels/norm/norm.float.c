@@ -99,7 +99,9 @@ static Moments band_moments(const TnPiece *piece, int64_t first, int64_t count, 
     int64_t length = piece->direction == TN_ALONG ? piece->cols : piece->rows;
     Totals totals = sum_band(piece, first, count, (Vec){0}, ahead);
     Moments moments = moments_of(totals, (Vec){0}, length);
-    /* Sums about zero will do where they lose less than two bits. */
+    /*
+ * The variance may come from the plain sum of squares where that loses less than two bits.
+ */
     Mask good = (totals.second <= 4 * moments.squares) & (totals.second < ELEM_HIGHEST);
     if (!vec_any(~good))
         return moments;
@@ -139,7 +141,10 @@ static void finish_moments(const TnPartial *results, int64_t width, double divis
     }
 }
 
-/* A row's own numbers, and one of each for every column, or just a vector if its mask is 0. */
+/*
+ * The row's statistics, and a weight and a bias for every column. A parameter whose mask is 0
+ * is one vector that all columns share.
+ */
 typedef struct Scaling {
     Elements input, out;
     Vec center, scale, shift;

@@ -70,7 +70,10 @@ TN_INLINE void correct_line(const void *state, int64_t col, size_t count) {
     correct(line->row, col, count, line->value);
 }
 
-/* Short rows wait on the stack, as reading one back beside another's fresh tail would stall. */
+/*
+ * Short rows are kept on the stack between the passes. Reading them back from the out would
+ * stall on the store of the next row.
+ */
 TN_INLINE Row line_at(const TnLineMatrix *matrix, int64_t row, Elem *waiting, bool logarithm) {
     Row line = row_at(matrix, row, 0, logarithm);
     line.halfway = matrix->cols <= SHORT_ROW ? waiting : line.out;

@@ -9,7 +9,10 @@
 #include "tenon/ops.h"
 #include "tenon/ops_names.h"
 
-/* Without replacement, categories race, each at the rate of its weight, and the first ones win. */
+/*
+ * Without replacement, each category draws an exponential time at the rate of its weight, and
+ * the earliest are taken.
+ */
 static bool races(int64_t samples, bool replacement) {
     return !replacement && samples > 1;
 }

@@ -117,7 +117,10 @@ static void min(const TnPartial *results, const TnPiece *piece) {
 
 #define HAS_SUMS (ELEM_IS_FLOAT || ELEM_BYTES == 8)
 #if HAS_SUMS
-/* Rows that run on and divide a vector are summed as one, but for the last steps between lanes. */
+/*
+ * Contiguous rows that fit a vector evenly are summed as one long row, and the lanes are
+ * combined by column at the end.
+ */
 static void sum_interleaved(const Job *job) {
     Source all = source_at(job, STORED_PLAIN, 0, 0);
     all.combine = vec_add;

@@ -97,7 +97,10 @@ static void cut(Axes *axes, int64_t chunk, int64_t layers) {
         axes->total *= axes->items[i].size;
 }
 
-/* Pieces must not follow the threads. Strips may, as long as they keep whole vectors whole. */
+/*
+ * The pieces decide how a sum rounds, so they must not depend on the thread count. The strips
+ * may, if they are cut between vectors.
+ */
 static void cut_axes(Job *job) {
     int64_t threads = job->threads, area = job->staged ? STAGED_PIECE : DIRECT_PIECE;
     int64_t length = job->along ? area : TN_MAX_PIECE_ROWS * (job->doubles_up ? NARROW : 1);

@@ -251,8 +251,8 @@ static int64_t keep_first(Sorter *sorter, const TnSequence *sequence, int64_t he
 }
 
 /*
- * Candidates are cut down to `count` whenever they fill their room. The last that stays is a bound,
- * which most of the elements still to come fail at a glance.
+ * Whenever the candidates fill their room, only the best `count` are kept. The worst of those
+ * is then a bound that rules out most later elements with one comparison.
  */
 static void find_first(Sorter *sorter, const TnSequence *sequence, int64_t capacity,
                        int64_t count) {

@@ -12,7 +12,10 @@ TN_INLINE int64_t bits_of(Elem x) {
 
 #define NAN_KEY bits_of(NAN)
 
-/* Negating the magnitude joins the zeros, and keeps clear the low bits that a half leaves clear. */
+/*
+ * Negating the magnitude gives both zeros one key, and leaves the unused low bits of a half at
+ * zero.
+ */
 TN_INLINE int64_t key_of(Elem x) {
     int64_t magnitude = bits_of(ELEM_LIBM(fabs)(x)), sign = -(int64_t)(x < 0);
     return magnitude > bits_of(INFINITY) ? NAN_KEY : (magnitude ^ sign) - sign;

@@ -189,7 +189,7 @@ bool tn_topk_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t k, int64
     return put_first(ctx, self, dim, largest, values, indices);
 }
 
-/* With a `k` of 0 it takes the lower median, which any NaN stands for. */
+/* With a `k` of 0 it takes the lower median, or NaN if the line holds one. */
 bool tn_kthvalue_kernel(TnKernelContext *ctx, const TnTensor *self, int64_t k, int64_t dim,
                         bool keepdim, TnTensor *values, TnTensor *indices) {
     int wrapped;

@@ -48,7 +48,10 @@ static void describe(Job *job, const TnTensor *input, const TnTensor *grid) {
         tn_is_float(input->dtype) && !is_huge ? tn_compute_dtype(input->dtype) : TN_FLOAT64;
     job->points = tn_size_between(grid, 1, rank - 1);
     job->layout = job->out_layout = tn_image_layout(input, rank - 2);
-    /* Whole pixels are far cheaper to blend, which repays a transposed copy unless few are read. */
+    /*
+ * Channels-last pixels are far cheaper to blend, so the image is transposed unless the grid
+ * reads only a little of it.
+ */
     job->layout.channels_last |= channels >= LONG_PIXEL && job->points >= pixels / 16;
     job->images =
         tn_min(tn_max(CACHED_ELEMENTS / tn_max(channels * pixels, 1), 1), input->sizes[0]);

@@ -6,7 +6,10 @@
 #include "runtime/tile.h"
 #include "tenon/allocator.h"
 
-/* Vectors that share one trip through a window's taps. Bytes make four sums of each already. */
+/*
+ * How many vectors go through a window together. Bytes take fewer, as each of their vectors
+ * has four sums.
+ */
 #if !defined(TN_TARGET_baseline) && !defined(TN_ELEM_i64) && !defined(TN_ELEM_u8)
 enum { GROUP = 4 };
 #else
@@ -106,7 +109,10 @@ TN_INLINE void max_strip(const TnWindowPass *pass, Strip strip, int vectors, siz
         store_result(pass->to, strip, i, best[i], lanes);
 }
 
-/* Once positions are carried from another axis, taps no longer come in their order. */
+/*
+ * After another axis has been pooled, later taps may hold earlier positions, so ties must
+ * compare the positions.
+ */
 TN_INLINE Mask wins(Vec value, Mask position, Vec best, Mask best_position, bool carried) {
     if (!carried)
         return (value > best) | vec_is_nan(value);

@@ -25,7 +25,10 @@ typedef struct Stage {
     Bytes upcoming[2]; /* for the passes to prefetch, in turn: the out, and the next input */
 } Stage;
 
-/* The inputs that some outputs need. All the outputs get all the inputs, so that slabs run on. */
+/*
+ * The inputs that these outputs read. A whole axis of outputs gets the whole axis of inputs,
+ * so that the slabs stay contiguous.
+ */
 static Range inputs_of(const Job *job, int axis, Range outputs) {
     const TnAxis *along = &job->axes[axis];
     if (!along->rule)

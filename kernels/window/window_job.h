@@ -22,7 +22,10 @@ typedef struct Job {
     bool transposes_planes, transposes_rows;
     bool prefetches;
 
-    /* A block's outputs: it takes several of one only if it takes all of the next. */
+    /*
+ * The outputs in a block. It has several planes only if it spans the whole depth, and several
+ * slices of the depth only if it spans the whole height.
+ */
     int64_t block_planes, block_depth, block_height;
     size_t buffer_size;
 

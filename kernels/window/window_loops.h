@@ -37,7 +37,10 @@ typedef struct TnWindowPass {
     int64_t taps;
     int fraction_bits;
 
-    /* Integers as wide as the elements, laid out alike. Input i adds i * unit to its own. */
+    /*
+ * The positions of the maxima: integers as wide as the elements, in the same layout. Input i
+ * adds i * unit to its position.
+ */
     void *to_positions;
     const void *from_positions; /* NULL for zeros */
     int64_t unit;

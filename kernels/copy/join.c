@@ -109,9 +109,9 @@ static void copy_share(void *argument, int64_t begin, int64_t end, int worker) {
         copy_rows(group, begin, end);
     } else {
         /*
- * A result that is too large for the cache is written in longer pieces, which the CPU can
- * prefetch.
- */
+         * A result that is too large for the cache is written in longer pieces, which the CPU can
+         * prefetch.
+         */
         int64_t turn_bytes = TURN_BYTES * (is_uncached(group) ? tn_min(group->count, 16) : 1);
         int64_t turn = tn_max(turn_bytes / row_bytes(group), TURN_ROWS);
         for (int64_t row = begin; row < end; row += turn)

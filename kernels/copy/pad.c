@@ -224,8 +224,8 @@ void tn_pad(const TnKernelContext *ctx, const TnTensor *out, const TnTensor *sel
     for (int position = out->rank - 1; position >= 0; position--) {
         int dim = order[position];
         /*
- * Padding beyond these bounds already hides the whole input, so it can be clamped to them.
- */
+         * Padding beyond these bounds already hides the whole input, so it can be clamped to them.
+         */
         int64_t shift = tn_max(-self->sizes[dim], tn_min(before[dim], out->sizes[dim]));
         add_axis(&padding, (Axis){out->sizes[dim], self->sizes[dim],
                                   mode == TN_PAD_REFLECT ? before[dim] : shift, out->strides[dim],

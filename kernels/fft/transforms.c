@@ -122,9 +122,9 @@ static void transfer_complex(const Group *group, TnTile stored, int64_t gap, int
         return;
     }
     /*
- * Whole signals are transposed in one go, which leaves rows of real and imaginary parts in
- * turn.
- */
+     * Whole signals are transposed in one go, which leaves rows of real and imaginary parts in
+     * turn.
+     */
     const TnComplexRows *spare = &group->work[1];
     TnTile turns = working_tile(group, spare->re < spare->im ? spare->re : spare->im),
            parts = turns;

@@ -53,22 +53,16 @@ static bool describe(TnKernelContext *ctx, TnPacking *packing, TnIntList size, i
 enum { TAG_VERSION = 0x544e01 };
 
 typedef struct Tag {
-    uint32_t version;
-    uint8_t nr, kr, lanes, tile_side;
+    int64_t format; /* the version, and a byte each for NR, KR, the lanes and Winograd's tile */
     int64_t groups, cols, channels, taps;
 } Tag;
 
 static Tag tag_of(const TnPacking *packing) {
     const TnMatrixKernel *kernel = packing->kernel;
-    return (Tag){TAG_VERSION,
-                 (uint8_t)kernel->nr,
-                 (uint8_t)kernel->kr,
-                 (uint8_t)kernel->lanes,
-                 (uint8_t)packing->tile_side,
-                 packing->groups,
-                 packing->cols,
-                 packing->channels,
-                 packing->taps};
+    const int64_t layout =
+        kernel->nr << 24 | kernel->kr << 16 | kernel->lanes << 8 | packing->tile_side;
+    return (Tag){(int64_t)TAG_VERSION << 32 | layout, packing->groups, packing->cols,
+                 packing->channels, packing->taps};
 }
 
 /* Elements of the weights themselves. */

@@ -126,9 +126,9 @@ static void write_offsets(void *argument, const int64_t *positions, int64_t coun
     for (int64_t i = 0; i < count; i++)
         offsets[i] = positions[i] * strides[0];
     /*
- * When one dimension wraps round, the offset also moves by the gap that the next outer stride
- * leaves.
- */
+     * When one dimension wraps round, the offset also moves by the gap that the next outer stride
+     * leaves.
+     */
     for (int dim = 1; dim < job->masked.rank && sizes[dim] > 1; dim++) {
         int64_t jump = strides[dim] - sizes[dim - 1] * strides[dim - 1];
         inner *= sizes[dim - 1];

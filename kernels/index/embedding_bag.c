@@ -50,9 +50,9 @@ bool tn_embedding_bag_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *p
     const TnTensor *offset2bag = tn_optional_tensor(&args[OFFSET2BAG]);
     int64_t bags = offsets->sizes[0] - args[HAS_LAST].boolean, mode = args[MODE].integer;
     /*
- * An exporter may have planned a full-length out where PyTorch skips it, so one that is given
- * is filled.
- */
+     * An exporter may have planned a full-length out where PyTorch skips it, so one that is given
+     * is filled.
+     */
     bool skips = is_plain_sum(weight->dtype, mode, args[PADDING].integer) &&
                  !(offset2bag && tn_has_sizes(offset2bag, tn_sizes(indices)));
     TnDtype dtype = tn_promote_dtypes(indices->dtype, offsets->dtype);

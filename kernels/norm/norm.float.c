@@ -100,8 +100,8 @@ static Moments band_moments(const TnPiece *piece, int64_t first, int64_t count, 
     Totals totals = sum_band(piece, first, count, (Vec){0}, ahead);
     Moments moments = moments_of(totals, (Vec){0}, length);
     /*
- * The variance may come from the plain sum of squares where that loses less than two bits.
- */
+     * The variance may come from the plain sum of squares where that loses less than two bits.
+     */
     Mask good = (totals.second <= 4 * moments.squares) & (totals.second < ELEM_HIGHEST);
     if (!vec_any(~good))
         return moments;

@@ -83,7 +83,7 @@ static TnTensor mark_starts(TnKernelContext *ctx, const Items *items, int64_t fi
     return line(marks, TN_BOOL, 0, count);
 }
 
-/* Given a dimension, PyTorch gives the inverse and the counts whether or not they are asked for. */
+/* Given a dimension, other than 0 of a vector, PyTorch gives the inverse and the counts unasked. */
 bool tn_unique_consecutive_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     const TnTensor *self = args[UNIQUE_CONSECUTIVE_SELF].tensor;
     Items items;
@@ -96,7 +96,8 @@ bool tn_unique_consecutive_shape(TnKernelContext *ctx, const TnValue *args, TnPl
     }
     tn_plan_out(plan, 0, self->dtype, is_flat ? TN_INTS(0) : tn_sizes(self))
         ->shape.sizes[is_flat ? 0 : items.dim] = runs;
-    bool has_dim = args[UNIQUE_CONSECUTIVE_DIM].tag != TN_TAG_NONE;
+    const int64_t *dim = tn_optional_int(&args[UNIQUE_CONSECUTIVE_DIM]);
+    bool has_dim = dim && (*dim != 0 || self->rank != 1);
     tn_plan_out(plan, 1, TN_INT64,
                 has_dim                                           ? TN_INTS(items.count)
                 : args[UNIQUE_CONSECUTIVE_RETURN_INVERSE].boolean ? tn_sizes(self)

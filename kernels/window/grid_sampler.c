@@ -49,9 +49,9 @@ static void describe(Job *job, const TnTensor *input, const TnTensor *grid) {
     job->points = tn_size_between(grid, 1, rank - 1);
     job->layout = job->out_layout = tn_image_layout(input, rank - 2);
     /*
- * Channels-last pixels are far cheaper to blend, so the image is transposed unless the grid
- * reads only a little of it.
- */
+     * Channels-last pixels are far cheaper to blend, so the image is transposed unless the grid
+     * reads only a little of it.
+     */
     job->layout.channels_last |= channels >= LONG_PIXEL && job->points >= pixels / 16;
     job->images =
         tn_min(tn_max(CACHED_ELEMENTS / tn_max(channels * pixels, 1), 1), input->sizes[0]);

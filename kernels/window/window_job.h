@@ -23,9 +23,9 @@ typedef struct Job {
     bool prefetches;
 
     /*
- * The outputs in a block. It has several planes only if it spans the whole depth, and several
- * slices of the depth only if it spans the whole height.
- */
+     * The outputs in a block. It has several planes only if it spans the whole depth, and several
+     * slices of the depth only if it spans the whole height.
+     */
     int64_t block_planes, block_depth, block_height;
     size_t buffer_size;
 

@@ -38,9 +38,9 @@ typedef struct TnWindowPass {
     int fraction_bits;
 
     /*
- * The positions of the maxima: integers as wide as the elements, in the same layout. Input i
- * adds i * unit to its position.
- */
+     * The positions of the maxima: integers as wide as the elements, in the same layout. Input i
+     * adds i * unit to its position.
+     */
     void *to_positions;
     const void *from_positions; /* NULL for zeros */
     int64_t unit;

@@ -128,8 +128,21 @@ static bool print_method(TnKernelContext *ctx, const TnMethod *method, const Opt
     } else {
         TN_TRY(print_memory(ctx, method));
     }
+    if (tn_method_delegate_calls(method))
+        printf("  calls of delegates: %zu\n", tn_method_delegate_calls(method));
     print_operators(method);
     print_steps(method, options->graph);
+    return true;
+}
+
+/* With `only_delegated`, passes over the methods whose operators are all known regardless. */
+static bool check_runnable(TnKernelContext *ctx, Selection selection, bool only_delegated) {
+    for (size_t i = 0; i < selection.count; i++) {
+        const TnMethod *method = selected(selection, i);
+        if (tn_method_problem(method) && (!only_delegated || tn_method_delegate_calls(method)))
+            return tn_fail(ctx, TN_UNSUPPORTED, "method '%s' cannot run: %s",
+                           tn_method_name(method), tn_method_problem(method));
+    }
     return true;
 }
 
@@ -140,11 +153,13 @@ static bool inspect(TnKernelContext *ctx, const TnProgram *program, const Option
         TN_TRY(selection.only);
     }
     if (options->operators)
-        return list_operators(ctx, selection);
+        return check_runnable(ctx, selection, true) && list_operators(ctx, selection);
     printf("program: %zu bytes once loaded, beside its files\n", tn_program_size(program));
+    if (tn_program_test_case_count(program))
+        printf("test cases: %zu\n", tn_program_test_case_count(program));
     for (size_t i = 0; i < selection.count; i++)
         TN_TRY(print_method(ctx, selected(selection, i), options));
-    return true;
+    return check_runnable(ctx, selection, false);
 }
 
 bool inspect_command(TnKernelContext *ctx, const TnRegistry *registry, const Options *options) {

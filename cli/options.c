@@ -12,7 +12,7 @@
 #include "tenon/threads.h"
 
 static const char help[] =
-    "Runs and inspects ExecuTorch programs.\n"
+    "Runs and inspects ExecuTorch programs, plain or delegated to XNNPACK.\n"
     "\n"
     "usage: tenon run MODEL.pte [INPUT.npy ...] [OPTION ...]\n"
     "       tenon inspect MODEL.pte [--ops | --graph] [OPTION ...]\n"
@@ -26,6 +26,8 @@ static const char help[] =
     "  --trace FILE.json    write a trace for ui.perfetto.dev\n"
     "  --json               report as JSON\n"
     "  --seed N             for the model's random operators; by default a new one\n"
+    "  --tolerance X        a bundled program (.bpte) without inputs or a method runs\n"
+    "                       its test cases; X is the error allowed over the largest value\n"
     "\n"
     "inspect: shows methods, inputs, outputs, memory, operators, and what is missing\n"
     "  --ops                only the operators and their dtypes, for a selective build\n"
@@ -62,6 +64,7 @@ static const struct {
     {{"trace", required_argument, NULL, 'T'}, COMMAND_RUN},
     {{"json", no_argument, NULL, 'j'}, COMMAND_RUN},
     {{"seed", required_argument, NULL, 's'}, COMMAND_RUN},
+    {{"tolerance", required_argument, NULL, 'x'}, COMMAND_RUN},
     {{"ops", no_argument, NULL, 'O'}, COMMAND_INSPECT},
     {{"graph", no_argument, NULL, 'g'}, COMMAND_INSPECT},
     {{"method", required_argument, NULL, 'm'}, FOR_MODELS},
@@ -114,6 +117,13 @@ static bool parse_precision(const char *text, TnPrecision *precision) {
     return true;
 }
 
+static bool parse_tolerance(const char *text, double *tolerance) {
+    char *end;
+    *tolerance = strtod(text, &end);
+    return (!*end && *tolerance > 0) ||
+           misuse("--tolerance takes a positive number, not '%s'", text);
+}
+
 static void add_word(Words *words, const char *word) {
     words->items[words->count++] = word;
 }
@@ -133,6 +143,7 @@ static bool apply(Options *options, int letter, const char *value) {
     case 's':
         options->has_seed = true;
         return parse_number("seed", value, 0, UINT64_MAX, &options->seed);
+    case 'x': return parse_tolerance(value, &options->tolerance);
     case 'n': options->names = true; break;
     case 'd': add_word(&options->data, value); break;
     case 'l': add_word(&options->plugins, value); break;

@@ -25,6 +25,7 @@ typedef struct Options {
     int threads; /* 0 for the default */
     size_t repeat;
     uint64_t seed;
+    double tolerance; /* for a bundled program; 0 for the default */
     TnLoadOptions load;
     bool has_seed;
     bool profile;

@@ -31,12 +31,26 @@ static bool load(TnKernelContext *ctx, const TnRegistry *registry, Run *run) {
     int64_t start = now();
     run->program = tn_program_open(ctx, registry, options->operands.items[0], options->data.items,
                                    options->data.count, &options->load);
-    TN_TRY(run->program);
+    run->load_duration = now() - start;
+    return run->program;
+}
+
+/* Anything that asks for a particular run, or for its results, gets that instead. */
+static bool is_for_test_cases(const Run *run) {
+    const Options *options = run->options;
+    return tn_program_test_case_count(run->program) > 0 && options->operands.count == 1 &&
+           !options->method && !options->output_directory && !options->trace && !options->profile &&
+           !options->json && options->repeat == 1;
+}
+
+static bool instantiate(TnKernelContext *ctx, Run *run) {
+    const Options *options = run->options;
+    int64_t start = now();
     run->method =
         tn_program_method(ctx, run->program, options->method ? options->method : "forward");
     TN_TRY(run->method);
     run->instance = tn_instance_create(ctx, run->method);
-    run->load_duration = now() - start;
+    run->load_duration += now() - start;
     return run->instance;
 }
 
@@ -175,8 +189,13 @@ static void report_json(const TnKernelContext *ctx, const Run *run) {
 
 bool run_command(TnKernelContext *ctx, const TnRegistry *registry, const Options *options) {
     Run run = {.options = options};
-    if (load(ctx, registry, &run) && execute(ctx, &run) && save(ctx, &run))
+    TN_TRY(load(ctx, registry, &run));
+    if (is_for_test_cases(&run)) {
+        if (tn_program_check(ctx, run.program, options->tolerance))
+            printf("test cases passed: %zu\n", tn_program_test_case_count(run.program));
+    } else if (instantiate(ctx, &run) && execute(ctx, &run) && save(ctx, &run)) {
         (options->json ? report_json : report)(ctx, &run);
+    }
     tn_release(ctx->allocator, run.durations);
     release_profile(ctx, &run.profile);
     release_inputs(ctx, &run.inputs);

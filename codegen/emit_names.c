@@ -47,7 +47,10 @@ void tn_emit_names(const Emitter *emitter) {
     fputs("    OP_COUNT\n} TnOp;\n\n/* The positions of their arguments. */\n", emitter->out);
     for (const Operator *op = first; op < end; op++)
         emit_arguments(emitter, op);
-    fputs("\n/* The operators that are one step of tenon::chain, each with its operation. */\n"
+    fputs("\n/* Their names, in the same order. */\n#define TN_OP_NAMES", emitter->out);
+    for (const Operator *op = first; op < end; op++)
+        fprintf(emitter->out, " \\\n    %s,", tn_c_string(emitter->pool, op->schema.name));
+    fputs("\n\n/* The operators that are one step of tenon::chain, each with its operation. */\n"
           "#define TN_CHAIN_STEPS(X)",
           emitter->out);
     for (const Operator *op = first; op < end; op++)

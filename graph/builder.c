@@ -2,6 +2,28 @@
 #include "graph/builder.h"
 
 #include "graph/symbols.h"
+#include "runtime/line.h"
+
+/* A rejected call is no failure, but its cause is kept. Returns whether there was none. */
+static bool set_rejection_aside(TnGraph *graph) {
+    TnKernelContext *ctx = graph->ctx;
+    if (tn_ok(ctx))
+        return true;
+    graph->rejection.status = ctx->status;
+    tn_line_add(&(TnLine){graph->rejection.message, sizeof graph->rejection.message}, "%s",
+                ctx->message);
+    tn_context_clear(ctx);
+    return false;
+}
+
+static const TnKernel *find_kernel(TnGraph *graph, TnOp op) {
+    static const char *const names[] = {TN_OP_NAMES};
+    if (!graph->kernels[op] && tn_ok(graph->ctx)) {
+        tn_fail(graph->ctx, TN_NOT_FOUND, "missing operators: %s", names[op - 1]);
+        set_rejection_aside(graph);
+    }
+    return graph->kernels[op];
+}
 
 /* Nodes. */
 
@@ -76,7 +98,7 @@ static const TnKernel *serving_kernel(TnGraph *graph, const TnKernel *kernel, Tn
     if (!are_all_made((TnVarList){(TnVar **)vars, count}) || !tn_box_args(graph, vars, count, args))
         return NULL;
     kernel = tn_select_kernel(graph->ctx, kernel, args, count);
-    tn_context_clear(graph->ctx);
+    set_rejection_aside(graph);
     return kernel;
 }
 
@@ -145,9 +167,7 @@ static bool plan_outs(TnGraph *graph, const TnKernel *kernel, TnVar *const *vars
         TN_TRY(plan->outs);
         tn_infer(graph->ctx, kernel, args, schema->arg_count, plan);
     }
-    bool is_accepted = tn_ok(graph->ctx);
-    tn_context_clear(graph->ctx);
-    return is_accepted;
+    return set_rejection_aside(graph);
 }
 
 static bool infer_outs(TnGraph *graph, const TnKernel *kernel, TnVar **args) {
@@ -189,11 +209,11 @@ static TnVar *note_emitted(TnGraph *graph, const TnNode *node) {
 }
 
 TnVar *tn_emit(TnGraph *graph, TnOp op, TnVarList inputs) {
-    return note_emitted(graph, tn_add_call(graph, graph->kernels[op], inputs));
+    return note_emitted(graph, tn_add_call(graph, find_kernel(graph, op), inputs));
 }
 
 TnVar *tn_emit_into(TnGraph *graph, TnVar *out, TnOp op, TnVarList inputs) {
-    const TnKernel *kernel = graph->kernels[op];
+    const TnKernel *kernel = find_kernel(graph, op);
     TnVar *args[TN_MAX_ARGS] = {0};
     if (!kernel || !complete_inputs(graph, kernel->schema, inputs, args))
         return NULL;
@@ -207,6 +227,14 @@ TnVar *tn_emit_copy(TnGraph *graph, TnVar *var, TnVar *out) {
     out->producer->op = OP_NONE;
     out->producer->traits &= TN_OP_PURE;
     return out;
+}
+
+TnVar *tn_emit_cast(TnGraph *graph, TnVar *var, TnDtype dtype) {
+    TnVar *out = var && tn_tensor_of(var)->dtype != dtype ? tn_var_like(graph, var) : NULL;
+    if (!out)
+        return tn_ok(graph->ctx) ? var : NULL;
+    tn_tensor_of(out)->dtype = dtype;
+    return TN_EMIT_INTO(graph, out, OP_TO_COPY, var);
 }
 
 /* The two ends. */

@@ -44,6 +44,9 @@ TnVar *tn_emit_into(TnGraph *graph, TnVar *out, TnOp op, TnVarList inputs);
 /* A copy into `out`, with the strides that it has, that no pass will take away. */
 TnVar *tn_emit_copy(TnGraph *graph, TnVar *var, TnVar *out);
 
+/* A tensor as `dtype`: itself, if it has that already. */
+TnVar *tn_emit_cast(TnGraph *graph, TnVar *var, TnDtype dtype);
+
 /*
  * A `cond`: nodes added after tn_begin_then() run if `condition`, a bool or a tensor of bools, is
  * true throughout, and those after tn_begin_else() otherwise. Each branch gives a result for each

@@ -161,8 +161,12 @@ typedef struct TnGraph {
     TnState *states;
     TnHeld *held;
     const char *refusal; /* why the graph cannot be built or optimised, if nothing has failed */
-    size_t shared_size;  /* the start of the arena, which other graphs use too */
-    size_t state_size;   /* the start of the arena, with all states */
+    struct {
+        TnStatus status;
+        char message[TN_MESSAGE_SIZE / 4];
+    } rejection;        /* why the builder last left a call out */
+    size_t shared_size; /* the start of the arena, which other graphs use too */
+    size_t state_size;  /* the start of the arena, with all states */
     size_t arena_size;
     bool is_laid_out; /* regions now read their captures directly, and uses are not counted */
     const TnKernel *kernels[OP_COUNT]; /* each built-in's first, if it is registered */

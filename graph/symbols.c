@@ -164,6 +164,8 @@ void tn_learn_sizes(const TnNode *node) {
         learn_permutation(node);
     } else if (node->op == OP_BMM && rank_of(args[BMM_MAT2]) > 0) {
         learn_product(out, args[BMM_SELF], dim_size(args[BMM_MAT2], -1));
+    } else if (node->op == OP_LINEAR && rank_of(args[LINEAR_WEIGHT]) == 2) {
+        learn_product(out, args[LINEAR_INPUT], dim_size(args[LINEAR_WEIGHT], 0));
     } else if (node->op == OP_TENON_LINEAR) {
         learn_product(out, args[TENON_LINEAR_INPUT], int_size(args[TENON_LINEAR_OUT_FEATURES]));
     } else if (node->traits & TN_OP_ELEMENTWISE && tn_is_pure(node)) {

@@ -16,6 +16,9 @@ size_t tn_program_size(const TnProgram *program) {
 const char *tn_method_problem(const TnMethod *method) {
     return method->problem;
 }
+size_t tn_method_delegate_calls(const TnMethod *method) {
+    return method->delegate_calls;
+}
 const char *tn_method_unoptimised(const TnMethod *method) {
     return method->unoptimised;
 }

@@ -116,7 +116,7 @@ static TnInstance *build(TnKernelContext *ctx, const TnMethod *method) {
     if (!tn_ok(ctx))
         return NULL;
     if (method->problem) {
-        tn_fail(ctx, TN_UNSUPPORTED, "%s", method->problem);
+        tn_fail(ctx, method->problem_status, "%s", method->problem);
         return NULL;
     }
     TnBudget budget = {method->program->options.memory_limit, 0};

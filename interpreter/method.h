@@ -47,6 +47,7 @@ typedef enum TnStepKind {
     TN_STEP_VIEW,       /* the same, but it only points slot `to` at the data of slot `from` */
     TN_STEP_MOVE,       /* slot `from` is copied to slot `to` */
     TN_STEP_JUMP_FALSE, /* to step `to`, unless slot `from` is true throughout */
+    TN_STEP_DELEGATE,   /* a call that only a front end understands, and no instance runs */
     TN_STEP_NOTHING
 } TnStepKind;
 
@@ -86,7 +87,10 @@ typedef struct TnCode {
 struct TnMethod {
     const TnProgram *program;
     const char *name;
-    const char *problem;     /* why it cannot run, or NULL */
+    const char *problem; /* why it cannot run, or NULL */
+    TnStatus problem_status;
+    size_t delegate_calls;
+    bool has_instructions;   /* in the file */
     const char *unoptimised; /* why the passes left it alone, or NULL */
     TnOperatorUse *operators;
     size_t operator_count;
@@ -96,6 +100,13 @@ struct TnMethod {
 /* Told of weights in a program's files that it no longer reads. */
 typedef void TnReleasePages(const TnProgram *program, TnBytes unused);
 
+/* A call of a method, and the outputs that it should give. */
+typedef struct TnTestCase {
+    const TnMethod *method;
+    const TnValue *inputs, *outputs;
+    size_t input_count, output_count;
+} TnTestCase;
+
 struct TnProgram {
     const TnAllocator *allocator;
     const TnRegistry *registry;
@@ -104,6 +115,8 @@ struct TnProgram {
     TnSlab slab;
     TnMethod *methods;
     size_t method_count;
+    const TnTestCase *test_cases; /* of a bundled program */
+    size_t test_case_count;
     uint64_t file_size; /* with its .ptd files */
     TnBytes *mappings;  /* the files that tn_program_open() mapped, for `unmap` */
     size_t mapping_count;

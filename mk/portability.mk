@@ -21,10 +21,10 @@ check-cross: | $(CROSS_ROOT) ## cross-build for aarch64 (on Arm, x86-64) and tes
 		LDFLAGS='-L$(CROSS_LIBDIR) -Wl,-rpath,$(CROSS_LIBDIR)' CHECK_LDLIBS='-lcheck_pic -lsubunit -lm' \
 		EMULATOR='qemu-$(CROSS) -cpu max -L /usr/$(CROSS)-linux-gnu' test run-digits
 
-$(BUILD)/selective/ops.txt: examples/digits/digits.pte $(BUILD)/tenon
-	$(call show,GEN) $(BUILD)/tenon inspect $< --ops >$@
+$(BUILD)/selective/ops.txt: examples/digits/digits.pte tests/interpreter/programs/delegated_quantized.pte $(BUILD)/tenon
+	$(call show,GEN) for model in $(filter %.pte,$^); do $(BUILD)/tenon inspect $$model --ops || exit; done >$@
 
-check-selective: $(BUILD)/selective/ops.txt $(BUILD)/tests/no_heap ## build for one model; check the memory that is reported
+check-selective: $(BUILD)/selective/ops.txt $(BUILD)/tests/no_heap ## build for two models; check the memory that is reported
 	@$(MAKE) BUILD=$(BUILD)/selective SELECT=$< ISAS=baseline CFLAGS=-Os all $(BUILD)/selective/tests/no_heap
 	tests/standalone/selective.sh $(BUILD) $(BUILD)/selective
 

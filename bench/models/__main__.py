@@ -81,7 +81,7 @@ def main() -> int:
         print(f"Tenon runs the 64-64-64-10 MLP in {figures['mlp_ns']} ns, timed in C.")
     if options.json:
         options.json.write_text(json.dumps(figures, indent=1) + "\n")
-    exact = (each for each in measurements if each.peer == "tenon")
+    exact = (each for each in measurements if each.peer in ("tenon", "tenon-delegated"))
     wrong = {each.model for each in exact if each.error > catalogue.tolerance(each.model)}
     if wrong:
         print(f"Tenon's answers are wrong for {', '.join(sorted(wrong))}", file=sys.stderr)

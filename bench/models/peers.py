@@ -54,6 +54,15 @@ class Tenon(Peer):
         return tenon.load(path, precision=self.precision).run
 
 
+class TenonDelegated(Tenon):
+    """Runs the very file that ExecuTorch does."""
+
+    file_name = "xnnpack.pte"
+
+    def export(self, subject: "Subject", path: Path) -> None:
+        Xnnpack().export(subject, path)
+
+
 class OnnxRuntime(Peer):
     """Its graph cannot write back a key-value cache, so it is spared that part of decoding."""
 
@@ -92,11 +101,9 @@ class Xnnpack(TorchPeer):
     survives_fork = False  # importing it starts threads
 
     def export(self, subject: "Subject", path: Path) -> None:
-        from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
-
         from zoo.export import to_program
 
-        path.write_bytes(to_program(subject, [XnnpackPartitioner()]))
+        path.write_bytes(to_program(subject, delegated=True))
 
     def load(self, path: Path, threads: int) -> Run:
         import torch
@@ -134,6 +141,7 @@ class Eager(TorchPeer):
 
 OURS: dict[str, Peer] = {
     "tenon": Tenon("Tenon", "exact"),
+    "tenon-delegated": TenonDelegated("Tenon, delegated file", "exact"),
     "tenon-bf16": Tenon("Tenon, bfloat16", "bf16"),
 }
 RIVALS: dict[str, Peer] = {"onnxruntime": OnnxRuntime(), "xnnpack": Xnnpack(), "eager": Eager()}

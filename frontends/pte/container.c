@@ -147,8 +147,11 @@ static TnFlatTable *place_of(const TnContainer *container, const char *key) {
     }
 }
 
-bool tn_container_index(TnKernelContext *ctx, TnContainer *container, TnSlab *slab) {
-    TnFlatVector entries = tn_flat_vector(container->root, DATA_ENTRIES, TN_FLAT_REFERENCE);
+bool tn_container_index(TnKernelContext *ctx, TnContainer *container, TnFileKind kind,
+                        TnSlab *slab) {
+    TnFlatVector entries = tn_flat_vector(
+        container->root, kind == TN_DATA_FILE ? (int)DATA_ENTRIES : (int)PROGRAM_NAMED_DATA,
+        TN_FLAT_REFERENCE);
     container->index_size = 2 * (size_t)entries.count + 1;
     container->index = tn_slab_take(ctx, slab, container->index_size, sizeof(TnFlatTable));
     TN_TRY(container->index);

@@ -2,7 +2,7 @@
 #ifndef TENON_FRONTENDS_PTE_CONTAINER_H
 #define TENON_FRONTENDS_PTE_CONTAINER_H
 
-#include "frontends/pte/flatbuffer.h"
+#include "frontends/flatbuffer.h"
 #include "runtime/slab.h"
 #include "tenon/program.h"
 
@@ -14,7 +14,7 @@ typedef struct TnContainer {
     TnFlatTable root;
     TnFlatVector segments;
     uint64_t segment_base;
-    TnFlatTable *index; /* a .ptd file's entries by the hash of their keys, at most half full */
+    TnFlatTable *index; /* its named data by the hash of their keys, at most half full */
     size_t index_size;
 } TnContainer;
 
@@ -27,19 +27,11 @@ bool tn_container_intact(TnKernelContext *ctx, const TnContainer *container);
 bool tn_container_segment(TnKernelContext *ctx, const TnContainer *container, uint64_t index,
                           TnBytes *segment);
 
-/* Makes the entries of a .ptd file ready to be found. */
-bool tn_container_index(TnKernelContext *ctx, TnContainer *container, TnSlab *slab);
+/* Makes the named data ready to be found. */
+bool tn_container_index(TnKernelContext *ctx, TnContainer *container, TnFileKind kind,
+                        TnSlab *slab);
 
 /* The entry for `key`, or an absent table. */
 TnFlatTable tn_container_find(const TnContainer *container, const char *key);
-
-/* Returns false from the enclosing function unless what a file says meets `condition`. */
-#define TN_CHECK_FILE(ctx, condition, ...)                                                         \
-    do {                                                                                           \
-        if (TN_UNLIKELY(!(condition))) {                                                           \
-            tn_fail(ctx, TN_INVALID_PROGRAM, __VA_ARGS__);                                         \
-            return false;                                                                          \
-        }                                                                                          \
-    } while (0)
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "frontends/pte/reader.h"
 #include "runtime/sort.h"
+#include "tenon/ops_names.h"
 
 static void mark_defined(TnReader *reader, const uint32_t *slot) {
     size_t count;
@@ -24,7 +25,7 @@ static void find_definitions(TnReader *reader) {
         const TnSchema *schema = step->kernel ? step->kernel->schema : NULL;
         if (step->kind == TN_STEP_MOVE)
             mark_defined(reader, &step->to);
-        if (schema && strcmp(schema->name, "executorch_prim::et_copy_index.tensor") == 0)
+        if (schema && schema->op == OP_EXECUTORCH_ET_COPY_INDEX_TENSOR)
             mark_defined(reader, step->args);
         for (size_t i = 0; schema && i < schema->arg_count; i++)
             if (schema->args[i].flags & TN_ARG_OUT)

@@ -1,4 +1,5 @@
 /* Turns the steps that call a kernel into nodes. */
+#include "frontends/pte/delegates.h"
 #include "frontends/pte/lifter.h"
 #include "graph/views.h"
 
@@ -110,5 +111,7 @@ static bool lift_view(TnLifter *lifter, const TnStep *step) {
 bool tn_lift_step(TnLifter *lifter, const TnStep *step) {
     if (step->kind == TN_STEP_NOTHING)
         return true;
+    if (step->kind == TN_STEP_DELEGATE)
+        return tn_lift_delegate(lifter, step);
     return step->kind == TN_STEP_VIEW ? lift_view(lifter, step) : lift_call(lifter, step);
 }

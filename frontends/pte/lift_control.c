@@ -158,7 +158,7 @@ static void note_step(TnLifter *lifter, Stretch *loop, const TnStep *step, bool 
     if (overwrites_first(lifter, step, is_in_inner_loop))
         note_argument(lifter, loop, step->args[TN_SELF], true);
     for (size_t i = 0; i < (size_t)(schema->arg_count - schema->out_count); i++)
-        if (step->kind == TN_STEP_CALL || step->args[i] != step->to)
+        if (step->kind != TN_STEP_VIEW || step->args[i] != step->to)
             note_argument(lifter, loop, step->args[i], false);
     for (size_t i = 0; i < schema->arg_count; i++)
         if (tn_is_written(&schema->args[i]))

@@ -1,4 +1,5 @@
 /* Loads a program from files, by mapping them. Systems without files leave this out. */
+#include "frontends/pte/bundle.h"
 #include "frontends/pte/container.h"
 #include "frontends/pte/optimise.h"
 #include "interpreter/detach.h"
@@ -7,8 +8,10 @@
 /* The kind of file is checked here too, where a failure can name which file is at fault. */
 static bool map_file(TnKernelContext *ctx, const char *path, TnFileKind kind, TnBytes *mapping) {
     TnContainer container;
+    TnBytes inner;
     return (tn_map_file(ctx, path, &mapping->data, &mapping->size) &&
-            tn_container_open(ctx, &container, kind, *mapping)) ||
+            tn_unbundle(ctx, *mapping, &inner) &&
+            tn_container_open(ctx, &container, kind, inner)) ||
            tn_fail_within(ctx, "%s", path);
 }
 
@@ -64,7 +67,7 @@ TnProgram *tn_program_open(TnKernelContext *ctx, const TnRegistry *registry, con
         }
     }
     TnProgram *program =
-        tn_program_load_plain(ctx, registry, mappings[0], mappings + 1, data_count, options);
+        tn_read_whole(ctx, registry, mappings[0], mappings + 1, data_count, options);
     if (program) {
         program->mappings = mappings;
         program->mapping_count = count;

@@ -11,9 +11,13 @@
  */
 bool tn_lift_method(TnGraph *graph, const TnCode *code);
 
+/* Reads a program or a bundled one, with its delegates. NULL on failure. Optimise it next. */
+TnProgram *tn_read_whole(TnKernelContext *ctx, const TnRegistry *registry, TnBytes file,
+                         const TnBytes *data, size_t data_count, const TnLoadOptions *options);
+
 /*
- * Optimises the methods of a program that has just been read, if its options say so, and returns
- * it. On failure it destroys the program and returns NULL. `release_pages` may be NULL.
+ * Optimises the methods of a program that has just been read, as far as its options allow, and
+ * returns it. On failure it destroys the program and returns NULL. `release_pages` may be NULL.
  */
 TnProgram *tn_optimise(TnKernelContext *ctx, TnProgram *program, TnReleasePages *release_pages);
 

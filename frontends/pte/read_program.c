@@ -63,21 +63,26 @@ static bool read_method(TnReader *reader, TnFlatTable plan, TnMethod *method) {
             return tn_fail_within(reader->ctx, "method '%s'", method->name);
     }
     TN_TRY(tn_container_intact(reader->ctx, reader->model));
-    return !program->options.inspect_only || check_operators(reader->ctx, method, 1) ||
-           tn_excuse_failure(reader);
+    return check_operators(reader->ctx, method, 1) ||
+           tn_excuse_failure(reader->ctx, program, method);
 }
 
 static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
-                         const TnBytes *data, size_t data_count) {
+                         const TnBytes *data, size_t data_count, TnDelegateReader *read_delegate) {
     TnContainer model;
     TN_TRY(tn_container_open(ctx, &model, TN_PROGRAM_FILE, file));
-    TnReader reader = {.ctx = ctx, .program = program, .model = &model, .data_count = data_count};
+    TnReader reader = {.ctx = ctx,
+                       .program = program,
+                       .model = &model,
+                       .data_count = data_count,
+                       .read_delegate = read_delegate};
     reader.data = tn_slab_take(ctx, &program->slab, data_count, sizeof(TnContainer));
-    TN_TRY(reader.data);
+    TN_TRY(reader.data &&
+           (!read_delegate || tn_container_index(ctx, &model, TN_PROGRAM_FILE, &program->slab)));
     program->file_size = file.size;
     for (size_t i = 0; i < data_count; i++) {
         if (!tn_container_open(ctx, &reader.data[i], TN_DATA_FILE, data[i]) ||
-            !tn_container_index(ctx, &reader.data[i], &program->slab))
+            !tn_container_index(ctx, &reader.data[i], TN_DATA_FILE, &program->slab))
             return tn_fail_within(ctx, "external weights");
         program->file_size += data[i].size;
     }
@@ -89,13 +94,12 @@ static bool read_program(TnKernelContext *ctx, TnProgram *program, TnBytes file,
     for (uint32_t i = 0; i < plans.count; i++)
         TN_TRY(read_method(&reader, tn_flat_table_at(plans, i),
                            &program->methods[program->method_count++]));
-    return program->options.inspect_only ||
-           check_operators(ctx, program->methods, program->method_count);
+    return true;
 }
 
-TnProgram *tn_program_load_plain(TnKernelContext *ctx, const TnRegistry *registry, TnBytes model,
-                                 const TnBytes *data, size_t data_count,
-                                 const TnLoadOptions *options) {
+TnProgram *tn_read_program(TnKernelContext *ctx, const TnRegistry *registry, TnBytes model,
+                           const TnBytes *data, size_t data_count, const TnLoadOptions *options,
+                           TnDelegateReader *read_delegate) {
     TnProgram *program = tn_ok(ctx) ? tn_allocate(ctx, 1, sizeof *program) : NULL;
     if (!program)
         return NULL;
@@ -109,8 +113,37 @@ TnProgram *tn_program_load_plain(TnKernelContext *ctx, const TnRegistry *registr
         program->options.step_limit = TN_DEFAULT_STEP_LIMIT;
     program->budget.limit = program->options.memory_limit;
     program->slab.budget = &program->budget;
-    if (read_program(ctx, program, model, data, data_count))
+    if (read_program(ctx, program, model, data, data_count, read_delegate))
         return program;
     tn_program_destroy(program);
     return NULL;
+}
+
+/* A method without instructions only returns constants, such as a model's settings. */
+TnProgram *tn_require_runnable(TnKernelContext *ctx, TnProgram *program) {
+    if (!program || program->options.inspect_only)
+        return program;
+    const TnMethod *first_broken = NULL;
+    for (size_t i = program->method_count; i-- > 0;) {
+        const TnMethod *method = &program->methods[i];
+        if (method->problem)
+            first_broken = method;
+        else if (method->has_instructions)
+            return program;
+    }
+    if (!first_broken)
+        return program;
+    if (check_operators(ctx, program->methods, program->method_count)) {
+        tn_fail(ctx, first_broken->problem_status, "%s", first_broken->problem);
+        tn_fail_within(ctx, "method '%s'", first_broken->name);
+    }
+    tn_program_destroy(program);
+    return NULL;
+}
+
+TnProgram *tn_program_load_plain(TnKernelContext *ctx, const TnRegistry *registry, TnBytes model,
+                                 const TnBytes *data, size_t data_count,
+                                 const TnLoadOptions *options) {
+    return tn_require_runnable(
+        ctx, tn_read_program(ctx, registry, model, data, data_count, options, NULL));
 }

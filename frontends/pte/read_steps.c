@@ -180,15 +180,18 @@ static bool read_jump(TnReader *reader, TnFlatTable table, uint32_t chain_start,
     return read_slot(reader, table, JUMP_CONDITION, &step->from);
 }
 
-static bool refuse_delegate(TnReader *reader, TnFlatTable call) {
+static bool read_delegate_call(TnReader *reader, TnFlatTable call, TnStep *step) {
     TnFlatVector delegates = tn_flat_vector(reader->plan, PLAN_DELEGATES, TN_FLAT_REFERENCE);
     TnFlatTable delegate = tn_flat_table_at(delegates, tn_flat_number(call, CALL_OPERATOR, 4));
-    TN_TRY(tn_container_intact(reader->ctx, reader->model));
-    tn_fail(reader->ctx, TN_UNSUPPORTED,
-            "the program calls the delegate %s, and Tenon runs no delegates. Export it without a "
-            "partitioner: to_edge(torch.export.export(model, inputs)).to_executorch()",
-            tn_flat_string(delegate, DELEGATE_NAME));
-    return tn_excuse_failure(reader);
+    TnSlotList args;
+    TN_TRY(tn_container_intact(reader->ctx, reader->model) &&
+           tn_read_slots(reader, tn_flat_vector(call, CALL_ARGS, 4), false, &args));
+    reader->method->delegate_calls++;
+    if (!reader->read_delegate)
+        return tn_refuse_delegate(reader, tn_flat_string(delegate, DELEGATE_NAME));
+    return reader->read_delegate(reader, delegate, args, step) &&
+           (!step->kernel ||
+            check_writable(reader, &step->args[step->kernel->schema->arg_count - 1]));
 }
 
 static bool read_chain(TnReader *reader, TnFlatVector instructions) {
@@ -207,7 +210,7 @@ static bool read_chain(TnReader *reader, TnFlatVector instructions) {
         case INSTRUCTION_JUMP_FALSE:
             read_jump(reader, table, start, instructions.count, step);
             break;
-        case INSTRUCTION_DELEGATE: TN_TRY(refuse_delegate(reader, table)); break;
+        case INSTRUCTION_DELEGATE: read_delegate_call(reader, table, step); break;
         case INSTRUCTION_FREE:
             break; /* a tensor that has grown keeps its memory for the next run */
         default: tn_fail(reader->ctx, TN_UNSUPPORTED, "its type is newer than Tenon reads");
@@ -229,6 +232,7 @@ bool tn_read_steps(TnReader *reader) {
     for (uint32_t i = 0; i < chains.count; i++)
         count += instructions_of(chains, i).count;
     TN_CHECK_FILE(reader->ctx, count < TN_NO_SLOT, "the method has too many instructions");
+    reader->method->has_instructions = count > 0;
     TnCode *code = reader->code;
     code->steps = tn_slab_take(reader->ctx, &code->slab, (size_t)count, sizeof(TnStep));
     TN_TRY(code->steps);

@@ -14,8 +14,8 @@ static bool refuse_dtype(TnKernelContext *ctx, unsigned type) {
                    names[type < UINT32 ? 0 : 1 + type - UINT32]);
 }
 
-static bool read_layout(TnKernelContext *ctx, TnFlatTable table, int dtype_field, int sizes_field,
-                        int order_field, TnTensor *tensor) {
+bool tn_read_layout(TnKernelContext *ctx, TnFlatTable table, int dtype_field, int sizes_field,
+                    int order_field, TnTensor *tensor) {
     TnDtype dtype = (TnDtype)tn_flat_number(table, dtype_field, 1);
     if (!tn_dtype_in(dtype, TN_EVERY_DTYPE))
         return refuse_dtype(ctx, (unsigned)dtype);
@@ -93,7 +93,7 @@ static bool read_entry(TnKernelContext *ctx, const TnContainer *file, TnFlatTabl
     TnFlatTable layout = tn_flat_table(entry, ENTRY_LAYOUT);
     if (layout.at) {
         TnTensor found = {0};
-        TN_TRY(read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
+        TN_TRY(tn_read_layout(ctx, layout, LAYOUT_DTYPE, LAYOUT_SIZES, LAYOUT_DIM_ORDER, &found));
         TN_CHECK_FILE(ctx, found.dtype == wanted->dtype && tn_has_sizes(&found, tn_sizes(wanted)),
                       "the program expects %s%s, and the .ptd file holds %s%s",
                       tn_dtype_name(wanted->dtype), TN_SIZES_TEXT(wanted),
@@ -117,7 +117,7 @@ static bool read_external(TnReader *reader, const char *name, const TnTensor *wa
     }
     tn_fail(ctx, TN_NOT_FOUND, "weight '%s' is kept in a separate .ptd file, %s", name,
             reader->data_count ? "but not in any that was given" : "and none was given");
-    return tn_excuse_failure(reader);
+    return tn_excuse_failure(ctx, reader->program, reader->method);
 }
 
 bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result, TnHome *home) {
@@ -128,7 +128,7 @@ bool tn_read_tensor(TnReader *reader, TnFlatTable table, TnTensorSpec **result, 
         return tn_fail(ctx, TN_UNSUPPORTED, "it is sparse, offset, or not on the CPU");
 
     TnTensor tensor = {0};
-    TN_TRY(read_layout(ctx, table, TENSOR_DTYPE, TENSOR_SIZES, TENSOR_DIM_ORDER, &tensor));
+    TN_TRY(tn_read_layout(ctx, table, TENSOR_DTYPE, TENSOR_SIZES, TENSOR_DIM_ORDER, &tensor));
     TnTensorSpec *spec = *result = tn_spec_create(ctx, &reader->code->slab, &tensor);
     TN_TRY(spec);
 

@@ -87,12 +87,27 @@ static bool check_items(TnKernelContext *ctx, const TnCode *code, const TnSlot *
     return true;
 }
 
+/* Each will add two slots, for the lists of its inputs and its outs. */
+static size_t count_delegate_calls(const TnReader *reader) {
+    const TnFlatVector chains = tn_flat_vector(reader->plan, PLAN_CHAINS, TN_FLAT_REFERENCE);
+    size_t count = 0;
+    for (uint32_t chain = 0; reader->read_delegate && chain < chains.count; chain++) {
+        TnFlatVector instructions =
+            tn_flat_vector(tn_flat_table_at(chains, chain), CHAIN_INSTRUCTIONS, TN_FLAT_REFERENCE);
+        for (uint32_t i = 0; i < instructions.count; i++)
+            count += tn_flat_number(tn_flat_table_at(instructions, i), UNION_TYPE, 1) ==
+                     INSTRUCTION_DELEGATE;
+    }
+    return count;
+}
+
 bool tn_read_values(TnReader *reader) {
     TnKernelContext *ctx = reader->ctx;
     TnCode *code = reader->code;
     TnFlatVector values = tn_flat_vector(reader->plan, PLAN_VALUES, TN_FLAT_REFERENCE);
-    code->slots = tn_slab_take(ctx, &code->slab, values.count, sizeof(TnSlot));
-    reader->homes = tn_slab_take(ctx, &reader->temporary, values.count, sizeof(TnHome));
+    const size_t room = values.count + 2 * count_delegate_calls(reader);
+    code->slots = tn_slab_take(ctx, &code->slab, room, sizeof(TnSlot));
+    reader->homes = tn_slab_take(ctx, &reader->temporary, room, sizeof(TnHome));
     TN_TRY(tn_ok(ctx));
     code->slot_count = values.count;
     for (uint32_t i = 0; i < values.count; i++)

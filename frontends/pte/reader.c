@@ -4,15 +4,30 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool tn_excuse_failure(TnReader *reader) {
-    TnKernelContext *ctx = reader->ctx;
-    TN_TRY(reader->program->options.inspect_only);
+bool tn_excuse_failure(TnKernelContext *ctx, TnProgram *program, TnMethod *method) {
+    const TnStatus status = ctx->status;
     char message[TN_MESSAGE_SIZE];
     memcpy(message, ctx->message, sizeof message);
     tn_context_clear(ctx);
-    if (!reader->method->problem)
-        reader->method->problem = tn_slab_string(ctx, &reader->program->slab, message);
-    return reader->method->problem;
+    if (!method->problem) {
+        method->problem = tn_slab_string(ctx, &program->slab, message);
+        method->problem_status = status;
+    }
+    return method->problem;
+}
+
+bool tn_refuse_delegate(TnReader *reader, const char *name) {
+    if (reader->read_delegate)
+        tn_fail(reader->ctx, TN_UNSUPPORTED,
+                "the method calls the delegate %s, and Tenon reads only XNNPACK's. Export it with "
+                "XnnpackPartitioner, or without a partitioner",
+                name);
+    else
+        tn_fail(reader->ctx, TN_UNSUPPORTED,
+                "the method calls the delegate %s, and tn_program_load_plain() reads no delegates. "
+                "Use tn_program_load(), or export it without a partitioner",
+                name);
+    return tn_excuse_failure(reader->ctx, reader->program, reader->method);
 }
 
 bool tn_read_slots(TnReader *reader, TnFlatVector vector, bool optional, TnSlotList *slots) {

@@ -14,20 +14,28 @@ typedef struct TnHome {
     bool is_defined; /* it is an input or an instruction's out, and so no static view */
 } TnHome;
 
-typedef struct TnReader {
+typedef struct TnReader TnReader;
+
+/* Makes `step` of a call of a delegate. If Tenon does not run that one, it calls
+ * tn_refuse_delegate(). */
+typedef bool TnDelegateReader(TnReader *reader, TnFlatTable delegate, TnSlotList args,
+                              TnStep *step);
+
+struct TnReader {
     TnKernelContext *ctx;
     TnProgram *program;
     TnContainer *model;
     TnContainer *data; /* the .ptd files */
     size_t data_count;
-    size_t shared_stretch; /* 0 until it is needed */
+    size_t shared_stretch;           /* 0 until it is needed */
+    TnDelegateReader *read_delegate; /* NULL where no graph is linked */
     TnFlatTable plan;
     TnMethod *method;
     TnCode *code;
     TnSlab temporary;    /* for what follows, while one method is read */
     TnHome *homes;       /* one a slot */
     TnSlotList by_place; /* the tensors, sorted so that those at one place stand together */
-} TnReader;
+};
 
 /* In the order in which they are called. */
 bool tn_read_values(TnReader *reader);
@@ -46,7 +54,26 @@ bool tn_read_slots(TnReader *reader, TnFlatVector vector, bool optional, TnSlotL
 /* Makes `step` a call of aten::view_copy.out, or does nothing if that is missing. */
 bool tn_call_view_copy(TnReader *reader, TnStep *step, const uint32_t *args);
 
-/* With `inspect_only`, turns the context's failure into the method's problem. Otherwise fails. */
-bool tn_excuse_failure(TnReader *reader);
+/* Reads the dtype, the sizes and the dim order in these fields into a tensor without data. */
+bool tn_read_layout(TnKernelContext *ctx, TnFlatTable table, int dtype_field, int sizes_field,
+                    int order_field, TnTensor *tensor);
+
+/* Turns the context's failure into why a method cannot run, unless it has such a reason already. */
+bool tn_excuse_failure(TnKernelContext *ctx, TnProgram *program, TnMethod *method);
+
+/* Gives the method being read the problem that it calls this delegate. */
+bool tn_refuse_delegate(TnReader *reader, const char *name);
+
+/*
+ * Reads a program as its file has it, or returns NULL on failure. Its methods may have problems,
+ * and steps for delegates.
+ */
+TnProgram *tn_read_program(TnKernelContext *ctx, const TnRegistry *registry, TnBytes model,
+                           const TnBytes *data, size_t data_count, const TnLoadOptions *options,
+                           TnDelegateReader *read_delegate);
+
+/* Returns the program, unless nothing in it can run: then it fails, destroys it and returns NULL.
+ */
+TnProgram *tn_require_runnable(TnKernelContext *ctx, TnProgram *program);
 
 #endif

@@ -25,6 +25,10 @@ static TnPass *const passes[] = {
     tn_plan_memory,
 };
 
+bool tn_plan_graph(TnGraph *graph) {
+    return tn_lay_out(graph) && tn_plan_memory(graph);
+}
+
 bool tn_optimise_graph(TnGraph *graph, TnPass *check) {
     TN_TRY(!check || check(graph));
     for (size_t i = 0; i < TN_COUNT(passes); i++)

@@ -14,6 +14,9 @@ TnPass tn_fuse_activations, tn_fuse_rms_norm, tn_fuse_attention, tn_fuse_product
     tn_fuse_epilogues;
 TnPass tn_pack_weights, tn_fuse_chains;
 
+/* Only plans the memory, for a graph that is to run as it was built. */
+bool tn_plan_graph(TnGraph *graph);
+
 /*
  * Runs all of them in order, and then plans the memory. If `check` is not NULL, it runs first and
  * again after each.

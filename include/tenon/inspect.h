@@ -21,7 +21,10 @@ typedef struct TnOperatorUse {
 /* The file's operators, then those that the passes added. Sets `*count`. */
 TN_API const TnOperatorUse *tn_method_operators(const TnMethod *method, size_t *count);
 
-/* Why a method that was loaded with `inspect_only` cannot run, or NULL if it can. */
+/* How many of the file's instructions call a delegate. Their operators count as added. */
+TN_API size_t tn_method_delegate_calls(const TnMethod *method);
+
+/* Why a method cannot run, or NULL if it can. */
 TN_API const char *tn_method_problem(const TnMethod *method);
 
 /* Why the passes left the method as the file has it, or NULL if they did not. */

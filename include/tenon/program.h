@@ -32,24 +32,25 @@ typedef struct TnLoadOptions {
     uint64_t step_limit;   /* instructions that loops may repeat in one run */
     TnPrecision precision;
     bool no_passes;    /* run the file's own instructions, in the file's own memory plan */
-    bool inspect_only; /* load even if operators, delegates or external weights are missing;
-                          tn_instance_create() then refuses the methods that need them */
+    bool inspect_only; /* load even if no method can run */
     bool stay_mapped;  /* tn_program_open() leaves large weights that it does not pack in their
                           files,  which must then not change while the program lives */
 } TnLoadOptions;
 
 /*
- * Loads and optimises the program in `model`, for the context's instruction set. `data` are the
- * .ptd files that hold its external weights, if it has any. The program borrows the bytes and the
- * registry, and keeps using the context's allocator.
+ * Loads and optimises the program in `model`, plain, delegated to XNNPACK or bundled, for the
+ * context's instruction set. `data` are the .ptd files that hold its external weights, if it has
+ * any. The program borrows the bytes and the registry, and keeps using the context's allocator.
  *
- * Returns NULL on failure. If operators are missing, the message lists them all.
+ * Returns NULL on failure. A method that lacks an operator, a delegate or a weight fails the load
+ * only if no other can run; otherwise tn_instance_create() refuses it. The message lists all the
+ * operators that are missing.
  */
 TN_API TnProgram *tn_program_load(TnKernelContext *ctx, const TnRegistry *registry, TnBytes model,
                                   const TnBytes *data, size_t data_count,
                                   const TnLoadOptions *options);
 
-/* The same without the passes, which are then not linked: the choice for a microcontroller. */
+/* The same for a plain file, with no passes run or linked: the choice for a microcontroller. */
 TN_API TnProgram *tn_program_load_plain(TnKernelContext *ctx, const TnRegistry *registry,
                                         TnBytes model, const TnBytes *data, size_t data_count,
                                         const TnLoadOptions *options);
@@ -61,6 +62,16 @@ TN_API TnProgram *tn_program_open(TnKernelContext *ctx, const TnRegistry *regist
 
 /* Its instances must have been destroyed. NULL is ignored. */
 TN_API void tn_program_destroy(TnProgram *program);
+
+/* How many calls, with their answers, a bundled program (.bpte) carries. 0 for any other. */
+TN_API size_t tn_program_test_case_count(const TnProgram *program);
+
+/*
+ * Makes those calls, each method's in turn on a new instance, and fails at the first wrong answer
+ * or if there are none. A float may be off by `tolerance` times the largest in its output. 0 stands
+ * for 1e-4, or 1e-2 for float16 and 5e-2 for bfloat16.
+ */
+TN_API bool tn_program_check(TnKernelContext *ctx, const TnProgram *program, double tolerance);
 
 /* Methods belong to their program. An index must be below the count, here and in what follows. */
 TN_API size_t tn_program_method_count(const TnProgram *program);

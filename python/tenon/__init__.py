@@ -9,7 +9,7 @@ Everything but load_plugin() may be used from any thread, and releases the GIL w
 from .context import KernelError, get_num_threads, isas, manual_seed, set_isa, set_num_threads
 from .library import lib
 from .operators import Operator, OutSpec, Plan, call, infer, load_plugin, operator, ops
-from .program import Model, load
+from .program import Model, Port, load
 
 __version__: str = lib.tn_version().decode()
 
@@ -19,6 +19,7 @@ __all__ = [
     "Operator",
     "OutSpec",
     "Plan",
+    "Port",
     "call",
     "get_num_threads",
     "infer",

@@ -182,6 +182,10 @@ class TnKernelContext(Structure):
     )
 
 
+class TnBytes(Structure):
+    _fields_ = (("data", c_char_p), ("size", c_size_t))
+
+
 class TnLoadOptions(Structure):
     _fields_ = (
         ("memory_limit", c_uint64),
@@ -223,11 +227,16 @@ PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "tn_infer": (c_bool, Pointer, Pointer, Pointer, c_size_t, Pointer),
     "tn_plugin_load": (Pointer, Pointer, Pointer, c_char_p),
     "tn_program_open": (Pointer, Pointer, Pointer, c_char_p, Pointer, c_size_t, Pointer),
+    "tn_program_load": (Pointer, Pointer, Pointer, TnBytes, Pointer, c_size_t, Pointer),
+    "tn_program_check": (c_bool, Pointer, Pointer, c_double),
     "tn_program_destroy": (None, Pointer),
     "tn_program_method_count": (c_size_t, Pointer),
     "tn_program_method_at": (Pointer, Pointer, c_size_t),
     "tn_program_method": (Pointer, Pointer, Pointer, c_char_p),
     "tn_method_name": (c_char_p, Pointer),
+    "tn_method_input_count": (c_size_t, Pointer),
+    "tn_method_input": (TnValue, Pointer, c_size_t, Pointer),
+    "tn_method_output": (TnValue, Pointer, c_size_t, Pointer),
     "tn_method_output_count": (c_size_t, Pointer),
     "tn_instance_create": (Pointer, Pointer, Pointer),
     "tn_instance_create_sharing": (Pointer, Pointer, Pointer, Pointer),

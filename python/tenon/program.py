@@ -4,15 +4,15 @@ import ctypes
 import os
 import threading
 import weakref
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, NamedTuple, cast
 
 from . import tensors, values
 from .context import Context, KernelError, current, own_context, release_with
-from .library import DTYPE_CODES, TnLoadOptions, TnValue, Type, lib
+from .library import DTYPE_CODES, DTYPE_NAMES, TnBytes, TnLoadOptions, TnTensor, TnValue, Type, lib
 from .operators import registry
 
-Path = str | os.PathLike[str]
+File = str | os.PathLike[str] | bytes | bytearray | memoryview  # a path, or the contents
 
 PRECISIONS = ("exact", "bf16", "winograd")
 
@@ -20,21 +20,55 @@ PRECISIONS = ("exact", "bf16", "winograd")
 TURN = 0.02
 
 
+class Port(NamedTuple):
+    """An input or an output of a method."""
+
+    dtype: str  # of a tensor; for anything else, "int", "float", "bool", "str" or "None"
+    shape: tuple[int, ...] | None  # at its largest, if it is bounded; None if it is no tensor
+    dynamism: Literal["static", "bounded", "unbounded"]
+
+
 class Program:
     """Owns a TnProgram, which its models share."""
 
     def __init__(
-        self, path: Path, data: Sequence[Path], options: TnLoadOptions, share_buffers: bool | None
+        self, files: Sequence[File], options: TnLoadOptions, share_buffers: bool | None
     ) -> None:
+        """The first file is the model, and the rest are its external weights."""
         context = current()
-        paths = (ctypes.c_char_p * len(data))(*map(os.fsencode, data))
-        opened = lib.tn_program_open(
-            context.address, registry(), os.fsencode(path), paths, len(data), ctypes.byref(options)
+        model: object
+        if paths := _as_paths(files):
+            function, borrowed = lib.tn_program_open, []
+            model, data = paths[0], (ctypes.c_char_p * len(files))(*paths[1:])
+        else:
+            function, borrowed = lib.tn_program_load, [_as_bytes(file) for file in files]
+            model, *rest = (TnBytes(contents, len(contents)) for contents in borrowed)
+            data = (TnBytes * len(files))(*rest)  # type: ignore[assignment]
+        loaded = function(
+            context.address, registry(), model, data, len(files) - 1, ctypes.byref(options)
         )
-        self.address: int = context.check(opened)
+        self.address: int = context.check(loaded)
         self.share_buffers = share_buffers
         self.isa: int = context.struct.isa
-        release_with(self, lib.tn_program_destroy, self.address)
+        release_with(self, self._destroy, self.address, borrowed)
+
+    @staticmethod
+    def _destroy(address: int, _outliving: object) -> None:
+        lib.tn_program_destroy(address)
+
+
+def _as_paths(files: Sequence[File]) -> list[bytes]:
+    """None at all, unless every file is given by its path."""
+    paths = [os.fsencode(file) for file in files if isinstance(file, str | os.PathLike)]
+    return paths if len(paths) == len(files) else []
+
+
+def _as_bytes(file: File) -> bytes:
+    """Contents that cannot change under the program. Those that are bytes are not copied."""
+    if isinstance(file, str | os.PathLike):
+        with open(file, "rb") as stream:
+            return stream.read()
+    return bytes(file)
 
 
 class Instance:
@@ -84,6 +118,24 @@ class Model:
         indices = range(lib.tn_program_method_count(program))
         return [lib.tn_method_name(lib.tn_program_method_at(program, i)).decode() for i in indices]
 
+    def inputs(self, method: str = "forward") -> list[Port]:
+        return self._ports(method, lib.tn_method_input_count, lib.tn_method_input)
+
+    def outputs(self, method: str = "forward") -> list[Port]:
+        return self._ports(method, lib.tn_method_output_count, lib.tn_method_output)
+
+    def check(self, tolerance: float | None = None) -> None:
+        """Runs the test cases of a bundled program, and raises KernelError at a wrong answer.
+
+        `tolerance` is the error allowed over an output's largest value.
+        """
+        with self._lock:
+            context = self._context
+            context.follow_threads()
+            context.check(
+                lib.tn_program_check(context.address, self._program.address, tolerance or 0)
+            )
+
     def run(self, *inputs: Any, method: str = "forward") -> list[Any]:
         """Runs a method on arrays or tensors of any strides, and returns new NumPy arrays.
 
@@ -120,6 +172,16 @@ class Model:
     def clone(self) -> "Model":
         """A model with the same weights and fresh state, which can run at the same time."""
         return Model(self._program)
+
+    def _ports(
+        self, name: str, count: Callable[..., int], describe: Callable[..., Any]
+    ) -> list[Port]:
+        context, tensor = current(), TnTensor()
+        method = context.check(
+            lib.tn_program_method(context.address, self._program.address, name.encode())
+        )
+        values = (describe(method, index, ctypes.byref(tensor)) for index in range(count(method)))
+        return [_port(value) for value in values]
 
     def _finish(self, instance: Instance) -> None:
         context, caller, finished = self._context, own_context(), self._finished
@@ -170,6 +232,17 @@ def _after_fork() -> None:
 os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
 
 
+def _port(value: TnValue) -> Port:
+    if value.tag != Type.TENSOR:
+        example = values.unbox(value)
+        return Port("None" if example is None else type(example).__name__, None, "static")
+    tensor = value.tensor[0]
+    dynamisms = "static", "bounded", "unbounded"
+    return Port(
+        DTYPE_NAMES[tensor.dtype], tuple(tensor.sizes[: tensor.rank]), dynamisms[tensor.dynamism]
+    )
+
+
 def _box_input(box: TnValue, value: Any, index: int) -> object:
     try:
         if tensors.is_array(value):
@@ -182,8 +255,8 @@ def _box_input(box: TnValue, value: Any, index: int) -> object:
 
 
 def load(
-    path: Path,
-    data: Path | Sequence[Path] | None = None,
+    path: File,
+    data: File | Sequence[File] | None = None,
     *,
     passes: bool = True,
     precision: str = "exact",
@@ -192,7 +265,9 @@ def load(
     memory_limit: int | None = None,
     step_limit: int | None = None,
 ) -> Model:
-    """Loads a .pte file, with the .ptd files in `data` if it has external weights.
+    """Loads a .pte or .bpte file, with the .ptd files in `data` if it has external weights.
+
+    Each is a path, or the file's contents as bytes.
 
     Without `passes` the file's own instructions run. Precision "winograd" allows faster and less
     exact 3 x 3 convolutions, and "bf16" also lets float32 products multiply in bfloat16.
@@ -210,5 +285,6 @@ def load(
         if limit is not None and not 0 < limit < 2**64:
             raise KernelError(f"{name}: expected a positive integer, found {limit}")
         setattr(options, name, limit or 0)
-    paths = [data] if isinstance(data, (str, os.PathLike)) else data or []
-    return Model(Program(path, paths, options, share_buffers))
+    is_one = isinstance(data, str | os.PathLike | bytes | bytearray | memoryview)
+    weights = cast("Sequence[File]", [data] if is_one else data or [])
+    return Model(Program([path, *weights], options, share_buffers))

@@ -122,7 +122,6 @@ START_TEST(failures_give_status_1_and_their_cause) {
     EXPECT(1, "takes 1 input, and was given 2", "tenon run $P/mlp.pte $W/x.npy $W/x.npy");
     EXPECT(1, "y.npy: No such file", "tenon run $P/mlp.pte $W/y.npy");
     EXPECT(1, "found a NumPy array", "tenon run $W/x.npy");
-    EXPECT(1, "XnnpackBackend", "tenon run $P/delegated.pte");
     EXPECT(1, "no method 'decode'", "tenon run $P/mlp.pte --method decode");
     EXPECT(1, "step limit", "tenon run $P/mapped.pte --step-limit 1");
     EXPECT(1, "memory limit", "tenon inspect $P/mlp.pte --memory-limit 100");
@@ -151,7 +150,12 @@ END_TEST
 START_TEST(inspect_describes_a_program) {
     EXPECT(0, "input 0: float32 [8, 4] at most", "tenon inspect $P/dynamic.pte");
     EXPECT(0, "with baseline on 3 threads", "tenon inspect $P/mlp.pte --isa baseline --threads 3");
-    EXPECT(0, "cannot run: the program calls the delegate", "tenon inspect $P/delegated.pte");
+    EXPECT(1, "cannot run: weight", "tenon inspect $P/external.pte");
+    EXPECT(0, "calls of delegates: 1", "tenon inspect $P/delegated.pte");
+    EXPECT(0, "aten::linear.out float32\n", "tenon inspect --ops $P/delegated.pte");
+    EXPECT(0, "test cases: 2", "tenon inspect $P/bundled.bpte");
+    EXPECT(0, "test cases passed: 2", "tenon run $P/bundled.bpte");
+    EXPECT(0, "out0: float32", "tenon run $P/bundled.bpte --method forward");
     EXPECT(0, "= tenon::linear.out(%0, ", "tenon inspect $P/mlp.pte --graph --method forward");
     EXPECT(0, "go to step", "tenon inspect $P/branch.pte --graph");
     EXPECT(0, "\ntenon::pack_weight.out float32\n", "tenon inspect --ops $P/mlp.pte");

@@ -1,6 +1,6 @@
 /*
- * libFuzzer target: .pte and .ptd files, through the passes and two runs, and again without the
- * passes. An input that is a .ptd file serves as the weights of a sound program.
+ * libFuzzer target: .pte, .bpte and .ptd files, through the passes and two runs, and again without
+ * the passes. An input that is a .ptd file serves as the weights of a sound program.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,6 +121,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             instances[i] = try_method(tn_program_method_at(program, i), instances[0]);
         for (size_t i = MOST_METHODS; i-- > 0;)
             tn_instance_destroy(instances[i]);
+        if (program)
+            tn_program_check(ctx, program, 0);
         tn_program_destroy(program);
         tn_context_clear(ctx);
     }

@@ -9,12 +9,21 @@ instance of `forward`, `inputs0` and `outputs0`, then `inputs1` and `outputs1`, 
 import copy
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+from executorch.backends.xnnpack.quantizer.xnnpack_quantizer import (
+    XNNPACKQuantizer,
+    get_symmetric_quantization_config,
+)
+from executorch.devtools import BundledProgram
+from executorch.devtools.bundled_program.config import MethodTestCase, MethodTestSuite
+from executorch.devtools.bundled_program.serialize import (
+    serialize_from_bundled_program_to_flatbuffer,
+)
 from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge
 from executorch.exir.passes import MemoryPlanningPass
 from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
@@ -24,6 +33,8 @@ from torch._higher_order_ops.scan import scan
 from torch.export import Dim, export
 from torch.nn import functional
 from torch.utils._pytree import tree_leaves
+from torchao.quantization.pt2e import allow_exported_model_train_eval
+from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
 DIRECTORY = Path(__file__).parent / "programs"
 
@@ -35,6 +46,7 @@ class Case:
     dynamic_shapes: Any = None
     config: dict[str, Any] = field(default_factory=dict)
     delegated: bool = False
+    bundled: bool = False  # as a .bpte file, with the answers as test cases too
     others: dict[str, nn.Module] = field(default_factory=dict)  # methods with forward's inputs
 
 
@@ -77,6 +89,35 @@ def delegated() -> Case:
     case = mlp()
     case.delegated = True
     return case
+
+
+def delegated_convolutional() -> Case:
+    return replace(convolutional(), delegated=True)
+
+
+def delegated_transformer() -> Case:
+    return replace(transformer(), delegated=True)
+
+
+def delegated_quantized() -> Case:
+    """A statically quantized convolution, and a dynamically quantized linear layer."""
+    model = nn.Sequential(nn.Conv2d(2, 4, 3), nn.ReLU(), nn.Flatten(), nn.Linear(16, 3)).eval()
+    inputs = (randn(1, 2, 4, 4),)
+    quantizer = XNNPACKQuantizer()
+    for layer, is_dynamic in (
+        (torch.ops.aten.conv2d.default, False),
+        (torch.ops.aten.linear.default, True),
+    ):
+        quantizer.set_operator_type(
+            layer, get_symmetric_quantization_config(is_per_channel=True, is_dynamic=is_dynamic)
+        )
+    prepared = prepare_pt2e(export(model, inputs).module(), quantizer)
+    prepared(*inputs)
+    return Case(allow_exported_model_train_eval(convert_pt2e(prepared)), [inputs], delegated=True)
+
+
+def bundled() -> Case:
+    return replace(delegated(), bundled=True)
 
 
 def unplanned() -> Case:
@@ -229,6 +270,10 @@ CASES = [
     mlp,
     external,
     delegated,
+    delegated_convolutional,
+    delegated_transformer,
+    delegated_quantized,
+    bundled,
     unplanned,
     dynamic,
     numbers,
@@ -272,6 +317,13 @@ def write(name: str, case: Case) -> None:
     if case.delegated:
         edge = edge.to_backend(XnnpackPartitioner())
     program = edge.to_executorch(ExecutorchBackendConfig(**case.config))
+    if case.bundled:
+        tests = [MethodTestCase(inputs, [case.model(*inputs)]) for inputs in case.calls]
+        bundle = BundledProgram(program, [MethodTestSuite("forward", tests)])
+        (DIRECTORY / f"{name}.bpte").write_bytes(
+            serialize_from_bundled_program_to_flatbuffer(bundle)
+        )
+        return
     (DIRECTORY / f"{name}.pte").write_bytes(program.buffer)
     for data in program._tensor_data.values():
         (DIRECTORY / f"{name}.ptd").write_bytes(bytes(data))

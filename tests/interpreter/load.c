@@ -62,12 +62,6 @@ START_TEST(external_weights_must_be_given) {
 }
 END_TEST
 
-START_TEST(a_delegate_is_refused_by_name) {
-    ASSERT_REFUSED(opens(PROGRAMS "delegated.pte"), "XnnpackBackend");
-    ASSERT_REFUSED(opens(PROGRAMS "delegated.pte"), "without a partitioner");
-}
-END_TEST
-
 START_TEST(all_missing_operators_are_reported_and_can_be_inspected) {
     pte_begin();
     int64_t x = pte_tensor(TN_COMPLEX64, TN_INTS(1), TN_STATIC, 0);
@@ -163,7 +157,7 @@ END_TEST
 
 TN_SUITE(files_of_other_kinds_are_named, a_file_that_is_cut_off_says_so_wherever_it_ends,
          segments_are_not_read_without_their_header, external_weights_must_be_given,
-         a_missing_operator_is_offered_its_near_namesake, a_delegate_is_refused_by_name,
+         a_missing_operator_is_offered_its_near_namesake,
          all_missing_operators_are_reported_and_can_be_inspected,
          an_unknown_method_lists_the_others, impossible_instructions_are_refused,
          impossible_values_are_refused, a_program_cannot_ask_for_more_than_the_memory_limit)

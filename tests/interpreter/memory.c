@@ -27,8 +27,15 @@ static void start_counting(Counter *counter, long failing, TnKernelContext *cont
     context->isa = ctx->isa;
 }
 
-static const char *const files[] = {"convolutional.pte", "transformer.pte", "decoder.pte",
-                                    "dynamic.pte", "scanned.pte"};
+static const char *const files[] = {"convolutional.pte",
+                                    "transformer.pte",
+                                    "decoder.pte",
+                                    "dynamic.pte",
+                                    "scanned.pte",
+                                    "delegated_convolutional.pte",
+                                    "delegated_transformer.pte",
+                                    "delegated_quantized.pte",
+                                    "bundled.bpte"};
 
 static bool run_recorded(TnKernelContext *context, const Model *model) {
     TnValue inputs[MOST_VALUES];

@@ -112,3 +112,12 @@ bool verify_passes(const TnMethod *method) {
     return is_sound ||
            tn_fail(ctx, TN_UNSUPPORTED, "%s", graph.refusal ? graph.refusal : "no graph");
 }
+
+TnRegistry *registry_without(const char *absent) {
+    TnRegistry *registry = tn_registry_create(ctx);
+    for (const TnKernel *first = NULL; (first = tn_registry_next(builtins(), first));)
+        for (const TnKernel *kernel = first; kernel; kernel = kernel->next)
+            if (strncmp(kernel->schema->name, absent, strlen(absent)) != 0)
+                ASSERT_OK(tn_registry_add(ctx, registry, &kernel, 1));
+    return registry;
+}

@@ -35,6 +35,9 @@ void expect_recorded_answers(const Model *model);
  */
 bool verify_passes(const TnMethod *method);
 
+/* The built-ins, but for those whose names start with `absent`. The caller destroys it. */
+TnRegistry *registry_without(const char *absent);
+
 /* How many of the method's steps have `text` in them. */
 int count_steps(const TnMethod *method, const char *text);
 

@@ -84,16 +84,6 @@ START_TEST(bfloat16_stays_close) {
 }
 END_TEST
 
-/* The built-ins, but for those whose names start with `absent`. */
-static TnRegistry *registry_without(const char *absent) {
-    TnRegistry *registry = tn_registry_create(ctx);
-    for (const TnKernel *first = NULL; (first = tn_registry_next(builtins(), first));)
-        for (const TnKernel *kernel = first; kernel; kernel = kernel->next)
-            if (strncmp(kernel->schema->name, absent, strlen(absent)) != 0)
-                ASSERT_OK(tn_registry_add(ctx, registry, &kernel, 1));
-    return registry;
-}
-
 START_TEST(a_pass_whose_target_is_not_registered_is_skipped) {
     const char *const targets[] = {"tenon::",        "tenon::linear", "tenon::pack",
                                    "aten::silu",     "aten::clone",   "aten::select_copy",

@@ -1,19 +1,21 @@
 #!/bin/sh
-# selective.sh FULL_BUILD SELECTIVE_BUILD: the second was built for the digits model alone.
+# selective.sh FULL_BUILD SELECTIVE_BUILD: the second was built for the digits model and a delegated one.
 . tests/standalone/support.sh
 full=$1 selective=$2 model=examples/digits/digits.pte
 
 # It holds what was listed and nothing else, and gives the same answer.
-cut -d ' ' -f 1 "$selective/ops.txt" | sort >"$work/listed"
+cut -d ' ' -f 1 "$selective/ops.txt" | sort -u >"$work/listed"
 "$selective/tenon" ops --names | sort | diff "$work/listed" -
 expect 1 0 grep -cF 'aten::cat.out(' "$selective/libtenon.so"
 expect 1 "example::median_filter.out" "$selective/tenon" run examples/custom_op/model.pte
 "$selective/tenon" ops aten::_softmax.out >"$work/softmax"
 expect 0 float32 cat "$work/softmax"
 expect 1 0 grep -c float64 "$work/softmax"
-"$full/tenon" run $model --isa baseline -o "$work/full" >/dev/null 2>&1
-"$selective/tenon" run $model -o "$work/selective" >/dev/null 2>&1
-cmp "$work/full/out0.npy" "$work/selective/out0.npy"
+for each in $model tests/interpreter/programs/delegated_quantized.pte; do
+    "$full/tenon" run "$each" --isa baseline -o "$work/full" >/dev/null 2>&1
+    "$selective/tenon" run "$each" -o "$work/selective" >/dev/null 2>&1
+    cmp "$work/full/out0.npy" "$work/selective/out0.npy"
+done
 
 # The memory that is reported suffices, and half of it does not.
 check_memory() {

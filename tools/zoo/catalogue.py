@@ -48,8 +48,8 @@ def build(name: str) -> "Subject":
     return subject
 
 
-def program_path(name: str) -> Path:
-    return CACHE / name / "model.pte"
+def program_path(name: str, delegated: bool = False) -> Path:
+    return CACHE / name / ("xnnpack.pte" if delegated else "model.pte")
 
 
 def tolerance(name: str) -> float:

@@ -1,16 +1,19 @@
-"""Runs exported models through Tenon, with the passes on and off, and compares with PyTorch."""
+"""Runs models, plain and delegated, with the passes on and off, and compares with PyTorch."""
 
 import argparse
 import sys
+from itertools import product
 
 import tenon
 
 from . import catalogue
 
 
-def verdict(name: str, passes: bool, precision: str) -> tuple[bool, str]:
+def verdict(name: str, delegated: bool, passes: bool, precision: str) -> tuple[bool, str]:
     try:
-        model = tenon.load(catalogue.program_path(name), passes=passes, precision=precision)
+        model = tenon.load(
+            catalogue.program_path(name, delegated), passes=passes, precision=precision
+        )
         calls = catalogue.calls(name)
         worst = max(catalogue.error(model.run(*call.inputs), call.outputs) for call in calls)
     except tenon.KernelError as error:
@@ -34,15 +37,18 @@ def main() -> int:
     modes |= {"bf16": (True, "bf16")} if options.bf16 else {}
     print("The largest error over the largest value:")
     failures = 0
-    for name in catalogue.select(options.patterns, list(catalogue.HOMES)):
-        if not catalogue.program_path(name).exists():
+    names = catalogue.select(options.patterns, list(catalogue.HOMES))
+    for name, delegated in product(names, (False, True)):
+        if not catalogue.program_path(name, delegated).exists():
             from .export import export  # imports torch, which is slow
 
-            export(name)
-        verdicts = {label: verdict(name, *mode) for label, mode in modes.items()}
+            export(name, delegated)
+        verdicts = {label: verdict(name, delegated, *mode) for label, mode in modes.items()}
         failures += not all(right for right, _ in verdicts.values())
         columns = (f"{label} {text}" for label, (_, text) in verdicts.items())
-        print(f"{name:18}", *columns, sep="  ", flush=True)
+        print(
+            f"{name:18}", "delegated" if delegated else "plain    ", *columns, sep="  ", flush=True
+        )
     return 1 if failures else 0
 
 

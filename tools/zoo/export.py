@@ -1,6 +1,7 @@
 """Exports models that are not in the cache yet. Each gets a directory:
 
 model.pte            the plain program
+xnnpack.pte          the same, delegated to XNNPACK
 callN/inM.npy        the inputs of successive calls, as `tenon run` takes them
 callN/outM.npy       PyTorch's answers
 tolerance            for the largest error over the largest value
@@ -9,7 +10,6 @@ tolerance            for the largest error over the largest value
 import argparse
 import copy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,16 +18,18 @@ from . import catalogue
 from .subject import Subject
 
 
-def to_program(subject: Subject, partitioners: list[Any] | None = None) -> bytes:
-    """The contents of a .pte file, which is plain unless partitioners delegate parts of it."""
+def to_program(subject: Subject, delegated: bool = False) -> bytes:
+    """The contents of a .pte file."""
     import executorch.kernels.quantized  # noqa: F401 (it registers the quantized out variants)
     from executorch import exir
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 
     graph = torch.export.export(
         subject.module, subject.calls[0], dynamic_shapes=subject.dynamic_shapes
     )
     config = exir.EdgeCompileConfig(_check_ir_validity=False)
-    if partitioners:
+    if delegated:
+        partitioners = [XnnpackPartitioner()]
         edge = exir.to_edge_transform_and_lower(graph, None, partitioners, compile_config=config)
     else:
         edge = exir.to_edge(graph, compile_config=config)
@@ -53,15 +55,15 @@ def write_calls(subject: Subject, directory: Path) -> None:
                 np.save(folder / f"{prefix}{index}.npy", tensor.contiguous().numpy())
 
 
-def export(name: str) -> None:
-    path = catalogue.program_path(name)
+def export(name: str, delegated: bool = False) -> None:
+    path = catalogue.program_path(name, delegated)
     if path.exists():
         return
     print(f"Exporting {path}", flush=True)
     subject = catalogue.build(name)
     write_calls(subject, path.parent)
     path.with_name("tolerance").write_text(f"{subject.tolerance}\n")
-    write_whole(path, to_program(subject))
+    write_whole(path, to_program(subject, delegated))
 
 
 if __name__ == "__main__":
@@ -71,3 +73,4 @@ if __name__ == "__main__":
     parser.add_argument("patterns", nargs="*", metavar="MODEL", help="a glob; by default, all")
     for each in catalogue.select(parser.parse_args().patterns, list(catalogue.HOMES)):
         export(each)
+        export(each, delegated=True)

@@ -2,10 +2,10 @@
  * A FlatBuffers reader that checks every access. What lies out of bounds reads as absent and
  * marks the buffer damaged, so a caller can read several fields and then check once.
  */
-#ifndef TENON_FRONTENDS_PTE_FLATBUFFER_H
-#define TENON_FRONTENDS_PTE_FLATBUFFER_H
+#ifndef TENON_FRONTENDS_FLATBUFFER_H
+#define TENON_FRONTENDS_FLATBUFFER_H
 
-#include "tenon/base.h"
+#include "tenon/context.h"
 
 typedef struct TnFlatBuffer {
     const uint8_t *bytes;
@@ -40,11 +40,22 @@ uint64_t tn_flat_number(TnFlatTable table, int field, unsigned width);
 TnFlatTable tn_flat_table(TnFlatTable table, int field);
 TnFlatVector tn_flat_vector(TnFlatTable table, int field, unsigned width);
 
+float tn_flat_float(TnFlatTable table, int field);
+
 /* Points into the buffer. An absent string is "". */
 const char *tn_flat_string(TnFlatTable table, int field);
 
 /* An index past the end marks the buffer damaged too. */
 uint64_t tn_flat_number_at(TnFlatVector vector, uint64_t index);
 TnFlatTable tn_flat_table_at(TnFlatVector vector, uint64_t index);
+
+/* Returns false from the enclosing function unless what a file says meets `condition`. */
+#define TN_CHECK_FILE(ctx, condition, ...)                                                         \
+    do {                                                                                           \
+        if (TN_UNLIKELY(!(condition))) {                                                           \
+            tn_fail(ctx, TN_INVALID_PROGRAM, __VA_ARGS__);                                         \
+            return false;                                                                          \
+        }                                                                                          \
+    } while (0)
 
 #endif

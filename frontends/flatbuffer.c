@@ -1,5 +1,7 @@
 /* Bounds-checked access to FlatBuffers tables, vectors and strings. */
-#include "frontends/pte/flatbuffer.h"
+#include "frontends/flatbuffer.h"
+
+#include <string.h>
 
 enum { VTABLE_HEADER_SIZE = 4, VTABLE_ENTRY_SIZE = 2, LENGTH_SIZE = 4 };
 
@@ -45,6 +47,13 @@ TnFlatTable tn_flat_root(TnFlatBuffer *buffer) {
 uint64_t tn_flat_number(TnFlatTable table, int field, unsigned width) {
     uint64_t at = locate(table, field);
     return at ? tn_flat_read(table.buffer, at, width) : 0;
+}
+
+float tn_flat_float(TnFlatTable table, int field) {
+    const uint32_t bits = (uint32_t)tn_flat_number(table, field, sizeof bits);
+    float real;
+    memcpy(&real, &bits, sizeof real);
+    return real;
 }
 
 TnFlatTable tn_flat_table(TnFlatTable table, int field) {

@@ -23,7 +23,7 @@ START_TEST(delegated_programs_give_their_answers_with_and_without_the_passes) {
     for (size_t i = 0; i < 2 * TN_COUNT(files); i++) {
         Model model = load_model(read_program_file(files[i / 2]), i % 2);
         ck_assert(tn_method_delegate_calls(model.method) > 0);
-        ck_assert(!tn_method_unoptimised(model.method) == i % 2);
+        ck_assert_ptr_null(tn_method_unoptimised(model.method));
         expect_recorded_answers(&model);
         close_model(&model);
     }

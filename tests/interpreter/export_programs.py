@@ -10,6 +10,7 @@ import copy
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from executorch.devtools.bundled_program.config import MethodTestCase, MethodTes
 from executorch.devtools.bundled_program.serialize import (
     serialize_from_bundled_program_to_flatbuffer,
 )
-from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge
+from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge, to_edge_transform_and_lower
 from executorch.exir.passes import MemoryPlanningPass
 from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 from torch import Tensor, nn, randn
@@ -306,7 +307,8 @@ def answers(case: Case) -> dict[str, Any]:
 
 def write(name: str, case: Case) -> None:
     case.model.eval()
-    edge = to_edge(
+    delegate = partial(to_edge_transform_and_lower, partitioner=[XnnpackPartitioner()])
+    edge = (delegate if case.delegated else to_edge)(
         {
             method: export(model, case.calls[0], dynamic_shapes=case.dynamic_shapes)
             for method, model in {"forward": case.model, **case.others}.items()
@@ -314,8 +316,6 @@ def write(name: str, case: Case) -> None:
         constant_methods=answers(case),
         compile_config=EdgeCompileConfig(_check_ir_validity=False),
     )
-    if case.delegated:
-        edge = edge.to_backend(XnnpackPartitioner())
     program = edge.to_executorch(ExecutorchBackendConfig(**case.config))
     if case.bundled:
         tests = [MethodTestCase(inputs, [case.model(*inputs)]) for inputs in case.calls]

@@ -37,7 +37,7 @@
 
 - func: aten::atan.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: all
       kernel_name: tn_atan_kernel
@@ -53,7 +53,7 @@
 
 - func: aten::cos.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: cos
   kernels:
     - dtypes: all
@@ -70,7 +70,7 @@
 
 - func: aten::erf.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: erf
   kernels:
     - dtypes: all
@@ -79,7 +79,7 @@
 
 - func: aten::exp.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_inexact_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: exp
   kernels:
     - dtypes: all
@@ -91,7 +91,7 @@
 
 - func: aten::expm1.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: all
       kernel_name: tn_expm1_kernel
@@ -99,7 +99,7 @@
 
 - func: aten::log.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: log
   kernels:
     - dtypes: all
@@ -116,7 +116,7 @@
 
 - func: aten::log1p.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: all
       kernel_name: tn_log1p_kernel
@@ -140,7 +140,7 @@
 
 - func: aten::reciprocal.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_inexact_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: reciprocal
   kernels:
     - dtypes: all
@@ -152,7 +152,7 @@
 
 - func: aten::rsqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: rsqrt
   kernels:
     - dtypes: all
@@ -161,7 +161,7 @@
 
 - func: aten::sigmoid.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: sigmoid
   kernels:
     - dtypes: all
@@ -170,7 +170,7 @@
 
 - func: aten::sin.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: sin
   kernels:
     - dtypes: all
@@ -187,7 +187,7 @@
 
 - func: aten::sqrt.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: sqrt
   kernels:
     - dtypes: all
@@ -204,7 +204,7 @@
 
 - func: aten::tanh.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_unary_float_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: tanh
   kernels:
     - dtypes: all
@@ -215,7 +215,7 @@
 
 - func: aten::abs.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_abs_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: abs
   kernels:
     - dtypes: [integer, floating, complex]
@@ -224,7 +224,7 @@
 
 - func: aten::neg.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: neg
   kernels:
     - dtypes: [integer, floating]
@@ -346,7 +346,7 @@
 
 - func: aten::relu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: [integer, floating]
       kernel_name: tn_relu_kernel
@@ -354,7 +354,7 @@
 
 - func: aten::hardtanh.out(Tensor self, Scalar min_val=-1, Scalar max_val=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_hardtanh_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: clamp
   kernels:
     - dtypes: [integer, floating]
@@ -363,7 +363,7 @@
 
 - func: aten::leaky_relu.out(Tensor self, Scalar negative_slope=0.01, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_activation_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: leaky_relu
   kernels:
     - dtypes: floating
@@ -372,7 +372,7 @@
 
 - func: aten::elu.out(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_activation_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_elu_kernel
@@ -380,7 +380,7 @@
 
 - func: aten::gelu.out(Tensor self, *, str approximate='none', Tensor(a!) out) -> Tensor(a!)
   shape: tn_gelu_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_gelu_kernel
@@ -388,7 +388,7 @@
 
 - func: aten::silu.out(Tensor self, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_same_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: silu
   kernels:
     - dtypes: floating
@@ -397,6 +397,7 @@
 
 - func: aten::glu.out(Tensor self, int dim=-1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_glu_shape
+  traits: [continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_glu_kernel
@@ -406,7 +407,7 @@
 
 - func: aten::add.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_add_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: add
   kernels:
     - dtypes: [all, complex]
@@ -415,7 +416,7 @@
 
 - func: aten::add.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_add_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: add
   kernels:
     - dtypes: [all, complex]
@@ -424,7 +425,7 @@
 
 - func: aten::sub.out(Tensor self, Tensor other, *, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sub_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: sub
   kernels:
     - dtypes: [integer, floating, complex]
@@ -433,7 +434,7 @@
 
 - func: aten::sub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sub_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: sub
   kernels:
     - dtypes: [integer, floating, complex]
@@ -442,7 +443,7 @@
 
 - func: aten::mul.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mul_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: mul
   kernels:
     - dtypes: [all, complex]
@@ -451,7 +452,7 @@
 
 - func: aten::mul.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mul_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: mul
   kernels:
     - dtypes: [all, complex]
@@ -460,7 +461,7 @@
 
 - func: aten::div.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_div_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: div
   kernels:
     - dtypes: [all, complex]
@@ -469,7 +470,7 @@
 
 - func: aten::div.Scalar_out(Tensor self, Scalar other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_div_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: div
   kernels:
     - dtypes: [all, complex]
@@ -478,7 +479,7 @@
 
 - func: aten::rsub.Scalar_out(Tensor self, Scalar other, Scalar alpha=1, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sub_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: [integer, floating, complex]
       kernel_name: tn_rsub_scalar_kernel
@@ -558,7 +559,7 @@
 
 - func: aten::pow.Tensor_Scalar_out(Tensor self, Scalar exponent, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_pow_scalar_exponent_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: all
       kernel_name: tn_pow_scalar_exponent_kernel
@@ -576,7 +577,7 @@
 
 - func: aten::maximum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extremum_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: maximum
   kernels:
     - dtypes: all
@@ -585,7 +586,7 @@
 
 - func: aten::minimum.out(Tensor self, Tensor other, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extremum_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: minimum
   kernels:
     - dtypes: all
@@ -594,7 +595,7 @@
 
 - func: aten::clamp.out(Tensor self, Scalar? min=None, Scalar? max=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_clamp_shape
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   chain_step: clamp
   kernels:
     - dtypes: all
@@ -613,7 +614,7 @@
   shape: tn_where_shape
   key: self
   arg_dtypes: {condition: [bool, uint8]}
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_where_kernel
@@ -622,7 +623,7 @@
 - func: aten::masked_fill.Scalar_out(Tensor self, Tensor mask, Scalar value, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_masked_fill_shape
   arg_dtypes: {mask: bool}
-  traits: [elementwise]
+  traits: [elementwise, continuous]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_masked_fill_kernel
@@ -886,9 +887,9 @@
   shape: tn_chain_shape
   traits: [elementwise]
   kernels:
-    - dtypes: floating
+    - dtypes: [floating, int8, uint8]
       kernel_name: tn_chain_kernel
-      takes: [strided, aliased]
+      takes: [strided, mixed, aliased]
 
 # Copies and casts
 
@@ -1114,7 +1115,7 @@
 
 - func: aten::cat.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_cat_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, continuous]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_join_kernel
@@ -1122,6 +1123,7 @@
 
 - func: aten::stack.out(Tensor[] tensors, int dim=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_stack_shape
+  traits: [continuous]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_join_kernel
@@ -1152,7 +1154,7 @@
 
 - func: aten::constant_pad_nd.out(Tensor self, SymInt[] pad, Scalar value=0, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_constant_pad_nd_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, continuous]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_constant_pad_nd_kernel
@@ -1160,7 +1162,7 @@
 
 - func: aten::reflection_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_reflection_pad_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, selects]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_reflection_pad_kernel
@@ -1168,7 +1170,7 @@
 
 - func: aten::reflection_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_reflection_pad_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, selects]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_reflection_pad_kernel
@@ -1184,7 +1186,7 @@
 
 - func: aten::replication_pad1d.out(Tensor self, SymInt[2] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_replication_pad_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, selects]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_replication_pad_kernel
@@ -1192,7 +1194,7 @@
 
 - func: aten::replication_pad2d.out(Tensor self, SymInt[4] padding, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_replication_pad_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, selects]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_replication_pad_kernel
@@ -1208,6 +1210,7 @@
 
 - func: aten::roll.out(Tensor self, SymInt[1] shifts, int[1] dims=[], *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_roll_shape
+  traits: [selects]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_roll_kernel
@@ -1215,6 +1218,7 @@
 
 - func: aten::flip.out(Tensor self, int[] dims, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_flip_shape
+  traits: [selects]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_flip_kernel
@@ -1229,6 +1233,7 @@
 
 - func: aten::pixel_shuffle.out(Tensor self, int upscale_factor, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_pixel_shuffle_shape
+  traits: [selects]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_pixel_shuffle_kernel
@@ -1236,6 +1241,7 @@
 
 - func: aten::pixel_unshuffle.out(Tensor self, int downscale_factor, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_pixel_unshuffle_shape
+  traits: [selects]
   kernels:
     - dtypes: [all, complex, uint16]
       kernel_name: tn_pixel_unshuffle_kernel
@@ -1501,6 +1507,7 @@
 
 - func: aten::sum.IntList_out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_sum_shape
+  traits: [continuous]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_sum_kernel
@@ -1508,6 +1515,7 @@
 
 - func: aten::mean.out(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mean_shape
+  traits: [continuous]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_mean_kernel
@@ -1515,6 +1523,7 @@
 
 - func: aten::mean.dtype_out(Tensor self, *, ScalarType? dtype=None, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mean_shape
+  traits: [continuous]
   kernels:
     - dtypes: [all, complex]
       kernel_name: tn_mean_all_kernel
@@ -1560,6 +1569,7 @@
 
 - func: aten::amax.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extreme_shape
+  traits: [continuous]
   kernels:
     - dtypes: all
       kernel_name: tn_amax_kernel
@@ -1567,6 +1577,7 @@
 
 - func: aten::amin.out(Tensor self, int[1] dim=[], bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_extreme_shape
+  traits: [continuous]
   kernels:
     - dtypes: all
       kernel_name: tn_amin_kernel
@@ -1620,6 +1631,7 @@
 
 - func: aten::var.out(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_var_shape
+  traits: [continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_var_kernel
@@ -1627,6 +1639,7 @@
 
 - func: aten::var.correction_out(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False, Tensor(a!) out) -> Tensor(a!)
   shape: tn_var_shape
+  traits: [continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_var_correction_kernel
@@ -1680,7 +1693,7 @@
 
 - func: aten::_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_softmax_shape
-  traits: [in_place]
+  traits: [in_place, continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_softmax_kernel
@@ -1688,6 +1701,7 @@
 
 - func: aten::_log_softmax.out(Tensor self, int dim, bool half_to_float, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_softmax_shape
+  traits: [continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_log_softmax_kernel
@@ -1695,6 +1709,7 @@
 
 - func: aten::native_layer_norm.out(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   shape: tn_layer_norm_shape
+  traits: [continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_layer_norm_kernel
@@ -1710,7 +1725,7 @@
 
 - func: aten::native_group_norm.out(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, SymInt HxW, int group, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   shape: tn_group_norm_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_group_norm_kernel
@@ -1718,7 +1733,7 @@
 
 - func: aten::_native_batch_norm_legit_no_training.out(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, Tensor running_var, float momentum, float eps, *, Tensor(a!) out0, Tensor(b!) out1, Tensor(c!) out2) -> (Tensor(a!), Tensor(b!), Tensor(c!))
   shape: tn_batch_norm_shape
-  traits: [keeps_layout, in_place]
+  traits: [keeps_layout, in_place, continuous]
   kernels:
     - dtypes: floating
       kernel_name: tn_batch_norm_no_training_kernel
@@ -1843,6 +1858,7 @@
 
 - func: aten::mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_mm_shape
+  traits: [continuous]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_mm_kernel
@@ -1853,6 +1869,7 @@
 
 - func: aten::bmm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_bmm_shape
+  traits: [continuous]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_mm_kernel
@@ -1863,6 +1880,7 @@
 
 - func: aten::addmm.out(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, Tensor(a!) out) -> Tensor(a!)
   shape: tn_addmm_shape
+  traits: [continuous]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_addmm_kernel
@@ -1873,6 +1891,7 @@
 
 - func: aten::linear.out(Tensor input, Tensor weight, Tensor? bias=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_linear_shape
+  traits: [continuous]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_linear_kernel
@@ -1880,6 +1899,7 @@
 
 - func: aten::convolution.out(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt groups, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_convolution_shape
+  traits: [continuous]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_convolution_kernel
@@ -1910,15 +1930,15 @@
 
 - func: tenon::pack_weight.out(Tensor weight, Tensor? scale=None, int groups=1, int[] output_size=[], bool bfloat16=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_pack_weight_shape
-  arg_dtypes: {out: [float32, bfloat16]}
+  arg_dtypes: {scale: floating, out: [float32, float16, bfloat16, uint16, int8, uint8]}
   kernels:
-    - dtypes: float32
+    - dtypes: [float32, float16, bfloat16, int8, uint8]
       kernel_name: tn_pack_weight_kernel
       takes: [strided]
 
 - func: tenon::linear.out(Tensor input, Tensor packed, int out_features, Tensor? bias=None, Tensor? residual=None, str? activation=None, float? min=None, float? max=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_packed_linear_shape
-  arg_dtypes: {packed: [float32, bfloat16]}
+  arg_dtypes: {packed: [float32, float16, bfloat16, uint16, int8, uint8]}
   kernels:
     - dtypes: float32
       kernel_name: tn_packed_linear_kernel
@@ -1926,11 +1946,41 @@
 
 - func: tenon::convolution.out(Tensor input, Tensor packed, int[] weight_size, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, Tensor? residual=None, str? activation=None, float? min=None, float? max=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_packed_convolution_shape
-  arg_dtypes: {packed: [float32, bfloat16]}
+  arg_dtypes: {packed: [float32, float16, bfloat16, uint16, int8, uint8]}
   kernels:
     - dtypes: float32
       kernel_name: tn_packed_convolution_kernel
       takes: [strided, aliased]
+
+- func: tenon::quantized_linear.out(Tensor input, Tensor scales, Tensor zero_points, Tensor packed, int out_features, Tensor? bias=None, Tensor? residual=None, str? activation=None, float? min=None, float? max=None, float[] sum_qparams=[], float[] residual_qparams=[], float[] out_qparams=[], *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_quantized_linear_shape
+  arg_dtypes: {scales: floating, zero_points: integer, packed: [int8, uint8], bias: float32, residual: [float32, int8, uint8], out: [float32, int8, uint8]}
+  kernels:
+    - dtypes: [int8, uint8]
+      kernel_name: tn_quantized_linear_kernel
+      takes: [aliased]
+
+- func: tenon::quantized_convolution.out(Tensor input, Tensor scales, Tensor zero_points, Tensor packed, int[] weight_size, Tensor? bias, int[] stride, int[] padding, int[] dilation, int groups, Tensor? residual=None, str? activation=None, float? min=None, float? max=None, float[] sum_qparams=[], float[] residual_qparams=[], float[] out_qparams=[], *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_quantized_convolution_shape
+  arg_dtypes: {scales: floating, zero_points: integer, packed: int8, bias: float32, residual: [float32, int8, uint8], out: [float32, int8, uint8]}
+  kernels:
+    - dtypes: [int8, uint8]
+      kernel_name: tn_quantized_convolution_kernel
+      takes: [strided, aliased]
+
+- func: tenon::quantize_tokens.out(Tensor input, *, Tensor(a!) out, Tensor(b!) scales, Tensor(c!) zero_points) -> (Tensor(a!), Tensor(b!), Tensor(c!))
+  shape: tn_quantize_tokens_shape
+  arg_dtypes: {out: int8, zero_points: int32}
+  kernels:
+    - dtypes: float32
+      kernel_name: tn_quantize_tokens_kernel
+
+- func: tenon::dequantize_4bit.out(Tensor weight, Tensor scales, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_dequantize_4bit_shape
+  arg_dtypes: {scales: floating, out: float32}
+  kernels:
+    - dtypes: uint8
+      kernel_name: tn_dequantize_4bit_kernel
 
 - func: tenon::attention.out(Tensor query, Tensor key, Tensor value, Tensor? mask, float scale, bool zero_masked_rows=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_attention_shape
@@ -1969,7 +2019,7 @@
 
 - func: tenon::max_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] dilation=1, bool ceil_mode=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_max_pool_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, selects]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_max_pool2d_kernel
@@ -1993,7 +2043,7 @@
 
 - func: aten::avg_pool2d.out(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_avg_pool_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, continuous]
   kernels:
     - dtypes: [floating, int64]
       kernel_name: tn_avg_pool2d_kernel
@@ -2016,7 +2066,7 @@
 
 - func: aten::_adaptive_avg_pool2d.out(Tensor self, SymInt[2] output_size, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_adaptive_pool_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, continuous]
   kernels:
     - dtypes: [floating, int64]
       kernel_name: tn_adaptive_avg_pool_kernel
@@ -2057,7 +2107,7 @@
 
 - func: aten::upsample_nearest2d.vec_out(Tensor input, SymInt[]? output_size, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_upsample_nearest2d_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, selects]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_upsample_nearest2d_kernel
@@ -2065,7 +2115,7 @@
 
 - func: aten::upsample_bilinear2d.vec_out(Tensor input, SymInt[]? output_size, bool align_corners, float[]? scale_factors, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_upsample_bilinear2d_shape
-  traits: [keeps_layout]
+  traits: [keeps_layout, continuous]
   kernels:
     - dtypes: [floating, integer]
       kernel_name: tn_upsample_bilinear2d_kernel

@@ -221,6 +221,21 @@ TnVar *tn_emit_into(TnGraph *graph, TnVar *out, TnOp op, TnVarList inputs) {
     return note_emitted(graph, tn_add_node(graph, kernel, args));
 }
 
+TnNode *tn_emit_node(TnGraph *graph, TnOp op, TnVar *const *args) {
+    TnNode *node = tn_add_node(graph, find_kernel(graph, op), args);
+    note_emitted(graph, node);
+    return node;
+}
+
+TnVar *tn_emit_again(TnGraph *graph, const TnNode *node, TnVar *self) {
+    TnVar *args[TN_MAX_ARGS] = {self};
+    const size_t count = node->kernel->schema->arg_count - 1U;
+    for (size_t i = 1; i < count; i++)
+        args[i] = node->args[i];
+    TnVar *out = self ? tn_var_of_dtype(graph, node->outs[0], tn_tensor_of(self)->dtype) : NULL;
+    return tn_emit_into(graph, out, node->op, (TnVarList){args, count});
+}
+
 TnVar *tn_emit_copy(TnGraph *graph, TnVar *var, TnVar *out) {
     if (!TN_EMIT_INTO(graph, out, OP_CLONE, var))
         return NULL;
@@ -230,11 +245,9 @@ TnVar *tn_emit_copy(TnGraph *graph, TnVar *var, TnVar *out) {
 }
 
 TnVar *tn_emit_cast(TnGraph *graph, TnVar *var, TnDtype dtype) {
-    TnVar *out = var && tn_tensor_of(var)->dtype != dtype ? tn_var_like(graph, var) : NULL;
-    if (!out)
-        return tn_ok(graph->ctx) ? var : NULL;
-    tn_tensor_of(out)->dtype = dtype;
-    return TN_EMIT_INTO(graph, out, OP_TO_COPY, var);
+    if (!var || tn_tensor_of(var)->dtype == dtype)
+        return var;
+    return TN_EMIT_INTO(graph, tn_var_of_dtype(graph, var, dtype), OP_TO_COPY, var);
 }
 
 /* The two ends. */

@@ -41,6 +41,12 @@ TnVar *tn_emit_into(TnGraph *graph, TnVar *out, TnOp op, TnVarList inputs);
 #define TN_EMIT_LIKE(graph, like, op, ...)                                                         \
     TN_EMIT_INTO(graph, tn_var_like(graph, like), op, __VA_ARGS__)
 
+/* tn_add_node() of a built-in. */
+TnNode *tn_emit_node(TnGraph *graph, TnOp op, TnVar *const *args);
+
+/* The call of `node`, which has one out, on another first argument and so in that one's dtype. */
+TnVar *tn_emit_again(TnGraph *graph, const TnNode *node, TnVar *self);
+
 /* A copy into `out`, with the strides that it has, that no pass will take away. */
 TnVar *tn_emit_copy(TnGraph *graph, TnVar *var, TnVar *out);
 

@@ -147,6 +147,18 @@ static void learn_product(const TnVar *out, const TnVar *left, Size cols) {
         join(dim_size(out, -1), cols);
 }
 
+static bool changes_coding(TnOp op) {
+    switch (op) {
+    case OP_QUANTIZED_QUANTIZE_PER_TENSOR:
+    case OP_QUANTIZED_QUANTIZE_PER_TENSOR_TENSOR:
+    case OP_QUANTIZED_DEQUANTIZE_PER_TENSOR:
+    case OP_QUANTIZED_DEQUANTIZE_PER_TENSOR_TENSOR:
+    case OP_QUANTIZED_DEQUANTIZE_PER_TOKEN:
+    case OP_TENON_QUANTIZE_TOKENS: return true;
+    default: return false;
+    }
+}
+
 void tn_learn_sizes(const TnNode *node) {
     TnVar *const *args = node->args;
     if (node->op == OP_SYM_SIZE_INT)
@@ -168,11 +180,15 @@ void tn_learn_sizes(const TnNode *node) {
         learn_product(out, args[LINEAR_INPUT], dim_size(args[LINEAR_WEIGHT], 0));
     } else if (node->op == OP_TENON_LINEAR) {
         learn_product(out, args[TENON_LINEAR_INPUT], int_size(args[TENON_LINEAR_OUT_FEATURES]));
+    } else if (node->op == OP_TENON_QUANTIZED_LINEAR) {
+        learn_product(out, args[TENON_QUANTIZED_LINEAR_INPUT],
+                      int_size(args[TENON_QUANTIZED_LINEAR_OUT_FEATURES]));
     } else if (node->traits & TN_OP_ELEMENTWISE && tn_is_pure(node)) {
         TN_FOR_EACH_INPUT(input, node) {
             learn_broadcast(out, *input);
         }
-    } else if (node->traits & TN_OP_COPY || (node->op && node->traits & TN_OP_IN_PLACE)) {
+    } else if (node->traits & TN_OP_COPY || (node->op && node->traits & TN_OP_IN_PLACE) ||
+               changes_coding(node->op)) {
         tn_share_sizes(out, args[TN_SELF]);
     }
 }

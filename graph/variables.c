@@ -118,3 +118,32 @@ void tn_make_constant(TnVar *var) {
     if (tn_is_tensor(var))
         tn_tensor_of(var)->dynamism = TN_STATIC;
 }
+
+TnVar *tn_constant_view_var(TnGraph *graph, const TnVar *source, const TnTensor *view) {
+    TnVar *var = tn_constant_tensor_var(graph, view);
+    if (var && source->held) {
+        var->held = source->held;
+        var->held->users++;
+    }
+    return var;
+}
+
+TnVar *tn_element_var(TnGraph *graph, TnDtype dtype, TnScalar value) {
+    TnVar *var = tn_shaped_var(graph, dtype, TN_NO_INTS, false);
+    if (!var || !tn_hold_data(graph, var))
+        return NULL;
+    tn_scalar_store(value, dtype, tn_tensor_of(var)->data);
+    return var;
+}
+
+TnVar *tn_floats_var(TnGraph *graph, TnFloatList floats) {
+    floats.items = tn_slab_copy(graph->ctx, &graph->slab, floats.items, floats.count, sizeof(double));
+    return floats.items ? tn_constant_var(graph, tn_box_floats(floats)) : NULL;
+}
+
+TnVar *tn_var_of_dtype(TnGraph *graph, const TnVar *like, TnDtype dtype) {
+    TnVar *var = tn_var_like(graph, like);
+    if (var)
+        tn_tensor_of(var)->dtype = dtype;
+    return var;
+}

@@ -10,8 +10,15 @@ TnVar *tn_constant_var(TnGraph *graph, TnValue value);
 /* A constant that borrows a tensor's data. */
 TnVar *tn_constant_tensor_var(TnGraph *graph, const TnTensor *tensor);
 
+/* A constant that shows the data of another, which it keeps alive. */
+TnVar *tn_constant_view_var(TnGraph *graph, const TnVar *source, const TnTensor *view);
+
+/* A constant tensor of no dimensions. */
+TnVar *tn_element_var(TnGraph *graph, TnDtype dtype, TnScalar value);
+
 /* A constant with a copy of the list. */
 TnVar *tn_ints_var(TnGraph *graph, TnIntList ints);
+TnVar *tn_floats_var(TnGraph *graph, TnFloatList floats);
 
 /* A list of int or tensor variables, which is copied. A None is a constant variable. */
 TnVar *tn_list_var(TnGraph *graph, TnTag tag, TnVarList items);
@@ -25,6 +32,9 @@ TnVar *tn_tensor_var(TnGraph *graph, const TnTensor *like, bool dynamic);
 /* The same with the shape of another variable, or with a new shape, and contiguous. */
 TnVar *tn_var_like(TnGraph *graph, const TnVar *like);
 TnVar *tn_shaped_var(TnGraph *graph, TnDtype dtype, TnIntList sizes, bool dynamic);
+
+/* The same with another dtype. */
+TnVar *tn_var_of_dtype(TnGraph *graph, const TnVar *like, TnDtype dtype);
 
 /* A number or a tensor just like another, strides included, that a node has yet to produce. */
 TnVar *tn_twin_var(TnGraph *graph, const TnVar *like);

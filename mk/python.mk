@@ -43,7 +43,12 @@ check-models: $(PYTHON_TOOLS) ## export real models and compare Tenon's answers 
 $(BUILD)/bench/time-runs: $(call objects,bench/models/time_runs.c) $(BUILD)/libtenon.a
 	$(link_program)
 
-bench-models: $(PYTHON_TOOLS) $(BUILD)/tenon $(BUILD)/bench/time-runs ## time models beside other runtimes
+# Without its one further dependency, which reports usage to its makers.
+.PHONY: openvino
+openvino: $(VENV)
+	@$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps openvino==2026.5.1
+
+bench-models: $(PYTHON_TOOLS) openvino $(BUILD)/tenon $(BUILD)/bench/time-runs ## time models beside other runtimes
 	@$(RUN_MODULE) models --timer $(BUILD)/bench/time-runs --json $(BUILD)/bench/models.json $(ARGS)
 
 docs: $(PYTHON_TOOLS) ## write docs/operators.md from ops.yaml

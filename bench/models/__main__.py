@@ -1,4 +1,4 @@
-"""Times whole models on Tenon, ONNX Runtime, ExecuTorch with XNNPACK and PyTorch eager."""
+"""Times whole models on Tenon, ONNX Runtime, OpenVINO, ExecuTorch with XNNPACK and PyTorch eager."""
 
 import argparse
 import json
@@ -15,12 +15,25 @@ from .measure import Measurement, measure
 from .peers import PEERS
 from .report import Report
 
-TUNED = """mobilenet_v2 resnet18 minilm distilgpt2 vit_tiny llama resnet18_batch8 minilm_dynamic
-    distilgpt2_decode whisper_tiny"""
-HELD_OUT = "convnext_atto t5_small"
+# Each group has a table and means of its own.
+GROUPS = {
+    "float32": """mobilenet_v2 resnet18 minilm distilgpt2 vit_tiny llama resnet18_batch8
+        minilm_dynamic distilgpt2_decode whisper_tiny""",
+    "float32, held out from tuning": "convnext_atto t5_small",
+    "int8": "resnet18_int8 mobilenet_v2_int8 efficientnet_b0_int8 minilm_int8 vit_tiny_int8",
+    "int8, held out from tuning": "resnet50_int8 t5_small_int8",
+    "halves": "resnet18_float16 minilm_float16 llama_bfloat16",
+}
 
 # A run of this one takes less than a call from Python does, so it is timed in C.
 TINY = "mlp"
+
+
+def peers_for(model: str, peers: list[str]) -> list[str]:
+    """Half models are compared with their float32 originals, and eager has no int8 of its own."""
+    if model == TINY or model in GROUPS["halves"].split():
+        return ["tenon"]
+    return [peer for peer in peers if "int8" not in model or peer not in ("eager", "tenon-bf16")]
 
 
 def export(model: str, peers: list[str]) -> None:
@@ -39,17 +52,18 @@ def export_missing(models: list[str], peers: list[str]) -> None:
     """In another process, which leaves this one small and free of threads."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
         for model in models:
-            wanted = ["tenon"] if model == TINY else ["tenon", *peers]
+            wanted = ["tenon", *peers_for(model, peers)]
             if not all(PEERS[peer].path(model).exists() for peer in wanted):
                 process.submit(export, model, wanted).result()
 
 
 def measure_all(models: list[str], options: argparse.Namespace) -> list[Measurement]:
     measurements = []
-    for model, threads, peer in product(models, options.threads, options.peers):
-        found = measure(model, peer, threads, options.seconds)
-        print(f"{model:18} {peer:12} {threads} {found.run_ms:9.2f} ms", file=sys.stderr)
-        measurements.append(found)
+    for model, threads in product(models, options.threads):
+        for peer in peers_for(model, options.peers):
+            found = measure(model, peer, threads, options.seconds)
+            print(f"{model:20} {peer:15} {threads} {found.run_ms:9.2f} ms", file=sys.stderr)
+            measurements.append(found)
     return measurements
 
 
@@ -68,14 +82,14 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    models = catalogue.select(options.patterns, [*TUNED.split(), *HELD_OUT.split(), TINY])
+    models = catalogue.select(options.patterns, [*" ".join(GROUPS.values()).split(), TINY])
     export_missing(models, options.peers)
     if options.export_only:
         return 0
     measurements = measure_all([model for model in models if model != TINY], options)
     figures: dict[str, object] = {"models": [each._asdict() for each in measurements]}
     if measurements:
-        print(*Report(measurements).sections(HELD_OUT.split()), sep="\n\n", end="\n\n")
+        print(*Report(measurements).sections(GROUPS), sep="\n\n", end="\n\n")
     if TINY in models:
         figures["mlp_ns"] = int(subprocess.check_output([options.timer, PEERS["tenon"].path(TINY)]))
         print(f"Tenon runs the 64-64-64-10 MLP in {figures['mlp_ns']} ns, timed in C.")

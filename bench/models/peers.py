@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from zoo import catalogue
@@ -63,6 +64,22 @@ class TenonDelegated(Tenon):
         Xnnpack().export(subject, path)
 
 
+def quantize_onnx(subject: "Subject", path: Path, input_names: list[str]) -> None:
+    """In place, as ONNX Runtime advises for x86-64: uint8 activations, and int8 by channel."""
+    from onnxruntime import quantization
+
+    quantization.quant_pre_process(path, path, skip_symbolic_shape=True)
+    if subject.quantization == "dynamic":
+        products = ["MatMul", "Gemm"]
+        quantization.quantize_dynamic(path, path, products, per_channel=True)
+        return
+    arrays = ([each.numpy() for each in inputs] for inputs in subject.calls)
+    feeds = (dict(zip(input_names, each, strict=True)) for each in arrays)
+    reader = SimpleNamespace(get_next=lambda: next(feeds, None))
+    uint8 = quantization.QuantType.QUInt8
+    quantization.quantize_static(path, path, reader, per_channel=True, activation_type=uint8)
+
+
 class OnnxRuntime(Peer):
     """Its graph cannot write back a key-value cache, so it is spared that part of decoding."""
 
@@ -74,8 +91,10 @@ class OnnxRuntime(Peer):
         import torch
 
         options = {"dynamic_shapes": subject.dynamic_shapes, "verbose": False}
-        program = torch.onnx.export(subject.module, subject.calls[0], **options)
+        program = torch.onnx.export(subject.original or subject.module, subject.calls[0], **options)
         path.write_bytes(program.model_proto.SerializeToString())
+        if subject.quantization:
+            quantize_onnx(subject, path, [each.name for each in program.model_proto.graph.input])
 
     def load(self, path: Path, threads: int) -> Run:
         import onnxruntime
@@ -85,6 +104,21 @@ class OnnxRuntime(Peer):
         session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
         names = [each.name for each in session.get_inputs()]
         return lambda *inputs: session.run(None, dict(zip(names, inputs, strict=True)))
+
+
+class OpenVino(OnnxRuntime):
+    """It reads the same file. Unless told otherwise, it would compute in bfloat16 where it can."""
+
+    title = "OpenVINO"
+    modules = ("openvino",)
+    survives_fork = False
+
+    def load(self, path: Path, threads: int) -> Run:
+        import openvino
+
+        options = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32"}
+        request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
+        return lambda *inputs: request.infer(inputs, True, True).to_tuple()
 
 
 class TorchPeer(Peer):
@@ -144,7 +178,12 @@ OURS: dict[str, Peer] = {
     "tenon-delegated": TenonDelegated("Tenon, delegated file", "exact"),
     "tenon-bf16": Tenon("Tenon, bfloat16", "bf16"),
 }
-RIVALS: dict[str, Peer] = {"onnxruntime": OnnxRuntime(), "xnnpack": Xnnpack(), "eager": Eager()}
+RIVALS: dict[str, Peer] = {
+    "onnxruntime": OnnxRuntime(),
+    "openvino": OpenVino(),
+    "xnnpack": Xnnpack(),
+    "eager": Eager(),
+}
 PEERS = OURS | RIVALS
 
 

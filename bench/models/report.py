@@ -53,31 +53,25 @@ class Report:
         return table(heading, rows)
 
     def means(self, models: list[str]) -> str:
-        heading = [
-            "speed-up over float32 peers",
-            "the fastest: geometric mean",
-            "its worst",
-            "eager",
-        ]
+        heading = ["speed-up over", "the fastest peer: geometric mean", "its worst"]
+        singled_out = ["xnnpack", "eager"]
         rows = (
             [
                 OURS[ours].title,
                 self.summary(models, ours, RIVALS),
                 self.summary(models, ours, RIVALS, min),
-                self.summary(models, ours, ["eager"]),
+                *(self.summary(models, ours, [rival]) for rival in singled_out),
             ]
             for ours in self.peers
             if ours in OURS
         )
-        return table(heading, rows)
+        return table(heading + [RIVALS[rival].title for rival in singled_out], rows)
 
-    def sections(self, held_out: Iterable[str]) -> Iterator[str]:
+    def sections(self, groups: dict[str, str]) -> Iterator[str]:
         yield f"Each cell is for {' / '.join(map(str, self.threads))} threads."
-        tuned = [model for model in self.models if model not in held_out]
-        aside = [model for model in self.models if model in held_out]
-        for title, models in ("", tuned), (", models held out from tuning", aside):
-            if models:
-                yield f"### Median milliseconds a run{title}"
+        for title, names in groups.items():
+            if models := [model for model in self.models if model in names.split()]:
+                yield f"### Median milliseconds a run: {title}"
                 yield self.figures(models, "run_ms", ".2f", speedups=True)
                 yield self.means(models)
         yield "### Milliseconds to load"

@@ -157,11 +157,9 @@ static TnVar *read_scales(TnGraph *graph, const TnPartition *partition, const Tn
                           TnIntList sizes) {
     const bool by_group = value->scheme == PER_GROUP;
     const int field = by_group ? (int)PER_GROUP_SCALE_BUFFER : (int)PER_CHANNEL_SCALE_BUFFER;
-    if (tn_flat_number(value->parameters, field, 4)) {
-        TnVar *scales = constant_from(graph, constant_bytes(partition, value->parameters, field),
-                                      by_group ? TN_BFLOAT16 : TN_FLOAT32, sizes);
-        return tn_emit_cast(graph, scales, TN_FLOAT32);
-    }
+    if (tn_flat_number(value->parameters, field, 4))
+        return constant_from(graph, constant_bytes(partition, value->parameters, field),
+                             by_group ? TN_BFLOAT16 : TN_FLOAT32, sizes);
     const TnFlatVector scales =
         tn_flat_vector(value->parameters, PER_CHANNEL_SCALES, sizeof(float));
     return constant_from(
@@ -183,7 +181,6 @@ static TnVar *dequantize_channels(TnGraph *graph, const TnPartition *partition,
                    CODES_OF(graph, codes->dtype));
 }
 
-/* The 4-bit embedding of every row does it, but takes a byte's high half first. */
 static TnVar *dequantize_four_bits(TnGraph *graph, const TnPartition *partition,
                                    const TnXnnValue *value) {
     TnShape shape;
@@ -198,34 +195,19 @@ static TnVar *dequantize_four_bits(TnGraph *graph, const TnPartition *partition,
         tn_fail(graph->ctx, TN_INVALID_PROGRAM, "its scales are not for whole groups of each row");
         return NULL;
     }
-    TnVar *codes = value->stored.var, *half = tn_int_var(graph, 4);
-    TnVar *swapped = TN_EMIT(graph, OP_BITWISE_OR_TENSOR,
-                             TN_EMIT(graph, OP_BITWISE_LEFT_SHIFT_TENSOR_SCALAR, codes, half),
-                             TN_EMIT(graph, OP_BITWISE_RIGHT_SHIFT_TENSOR_SCALAR, codes, half));
-    TnVar *weight =
-        TN_EMIT(graph, OP_QUANTIZED_EMBEDDING_4BIT, swapped,
-                read_scales(graph, partition, value, TN_INTS(rows, cols / group)),
-                tn_none_var(graph), tn_int_var(graph, -8), tn_int_var(graph, 7),
-                TN_EMIT_INTO(graph, tn_shaped_var(graph, TN_INT64, TN_INTS(rows), false), OP_ARANGE,
-                             tn_int_var(graph, rows)));
+    TnVar *weight = TN_EMIT(graph, OP_TENON_DEQUANTIZE_4BIT, value->stored.var,
+                            read_scales(graph, partition, value, TN_INTS(rows, cols / group)));
     return cols % 2 ? TN_EMIT(graph, OP_SLICE_COPY_TENSOR, weight, tn_int_var(graph, 1),
                               tn_int_var(graph, 0), tn_int_var(graph, cols))
                     : weight;
 }
 
-/* The scales, and as their producer's second out the zero points. */
-static TnVar *choose_scales(TnGraph *graph, TnVar *tokens) {
-    return TN_EMIT(graph, OP_QUANTIZED_CHOOSE_QPARAMS_PER_TOKEN_ASYMMETRIC, tokens,
-                   tn_int_var(graph, TN_INT8));
-}
-
 static TnVar *round_tokens(TnGraph *graph, TnVar *real) {
-    TnVar *scales = choose_scales(graph, real),
-          *zero_points = scales ? scales->producer->outs[1] : NULL;
-    TnVar *codes = TN_EMIT(graph, OP_QUANTIZED_QUANTIZE_PER_TOKEN, real, scales, zero_points,
-                           CODES_OF(graph, TN_INT8));
-    return TN_EMIT(graph, OP_QUANTIZED_DEQUANTIZE_PER_TOKEN, codes, scales, zero_points,
-                   CODES_OF(graph, TN_INT8), tn_int_var(graph, TN_FLOAT32));
+    TnVar *codes = TN_EMIT(graph, OP_TENON_QUANTIZE_TOKENS, real);
+    TnVar *const *outs = codes ? codes->producer->outs : NULL;
+    return outs ? TN_EMIT(graph, OP_QUANTIZED_DEQUANTIZE_PER_TOKEN, codes, outs[1], outs[2],
+                          CODES_OF(graph, TN_INT8), tn_int_var(graph, TN_FLOAT32))
+                : NULL;
 }
 
 /* The same with one scale for each index of the first dimension. Its two extremes make a token. */
@@ -238,10 +220,13 @@ static TnVar *round_samples(TnGraph *graph, TnVar *real) {
     TnVar *extremes = tn_list_var(
         graph, TN_TAG_TENSOR_LIST,
         TN_VARS(TN_EMIT(graph, OP_AMIN, real, dims), TN_EMIT(graph, OP_AMAX, real, dims)));
-    TnVar *chosen = choose_scales(graph, TN_EMIT(graph, OP_STACK, extremes, tn_int_var(graph, 1)));
-    TnVar *zero_points =
-        TN_EMIT(graph, OP_VIEW_COPY, chosen ? chosen->producer->outs[1] : NULL, flat);
-    TnVar *scales = TN_EMIT(graph, OP_VIEW_COPY, chosen, flat), *axis = tn_int_var(graph, 0);
+    const TnVar *chosen = TN_EMIT(graph, OP_TENON_QUANTIZE_TOKENS,
+                                  TN_EMIT(graph, OP_STACK, extremes, tn_int_var(graph, 1)));
+    if (!chosen)
+        return NULL;
+    TnVar *scales = TN_EMIT(graph, OP_VIEW_COPY, chosen->producer->outs[1], flat),
+          *zero_points = TN_EMIT(graph, OP_VIEW_COPY, chosen->producer->outs[2], flat),
+          *axis = tn_int_var(graph, 0);
     TnVar *codes = TN_EMIT(graph, OP_QUANTIZED_QUANTIZE_PER_CHANNEL, real, scales, zero_points,
                            axis, CODES_OF(graph, TN_INT8));
     return TN_EMIT(graph, OP_QUANTIZED_DEQUANTIZE_PER_CHANNEL, codes, scales, zero_points, axis,

@@ -58,7 +58,7 @@ static void choose_strides(const TnNode *node, TnTensor *out) {
         node->traits & TN_OP_KEEPS_LAYOUT ? leading_input(node, out->rank) : NULL;
     if (!(node->kernel->flags & TN_KERNEL_STRIDED))
         return;
-    if (node->op == OP_TENON_CONVOLUTION || node->op == OP_CONVOLUTION) {
+    if (tn_is_packed_convolution(node) || node->op == OP_CONVOLUTION) {
         set_channels_last(out);
     } else if (tn_is_attention(node) && out->rank == 4) {
         /* The heads will be joined next. */

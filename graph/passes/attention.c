@@ -122,14 +122,6 @@ static bool match_scores(Attention *attention) {
     }
 }
 
-static TnVar *emit_number(TnGraph *graph, TnDtype dtype, int64_t number) {
-    TnVar *var = tn_shaped_var(graph, dtype, TN_NO_INTS, false);
-    if (!var || !tn_hold_data(graph, var))
-        return NULL;
-    tn_scalar_store(tn_int(number), dtype, tn_tensor_of(var)->data);
-    return var;
-}
-
 /* Does to `mask`, which is None at first, what a masking does to the scores. */
 static TnVar *extend_mask(TnGraph *graph, TnVar *mask, TnDtype dtype, Masking masking) {
     const TnNode *node = masking.node;
@@ -148,9 +140,9 @@ static TnVar *extend_mask(TnGraph *graph, TnVar *mask, TnDtype dtype, Masking ma
                                   : TN_EMIT(graph, OP_ADD, mask, term);
     }
     const bool keeps_where_true = masking.scores == WHERE_SELF_SELF;
-    TnVar *kept = tn_is_none(mask) ? emit_number(graph, dtype, 0) : mask;
+    TnVar *kept = tn_is_none(mask) ? tn_element_var(graph, dtype, tn_int(0)) : mask;
     TnVar *hidden = dtype == TN_BOOL
-                        ? emit_number(graph, TN_BOOL, true)
+                        ? tn_element_var(graph, TN_BOOL, tn_int(1))
                         : node->args[keeps_where_true ? WHERE_SELF_OTHER : WHERE_SELF_SELF];
     return TN_EMIT(graph, OP_WHERE_SELF, node->args[WHERE_SELF_CONDITION],
                    keeps_where_true ? kept : hidden, keeps_where_true ? hidden : kept);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "graph/passes/patterns.h"
+#include "graph/passes/qparams.h"
 #include "tenon/chain.h"
 
 enum { MOST_OPERANDS = TN_CHAIN_STEP_SIZE - 1 };
@@ -67,7 +68,21 @@ static bool read_plain_step(const TnNode *node, Step *step) {
     return true;
 }
 
+static bool read_coding_step(const TnNode *node, Step *step) {
+    TnCoding coding;
+    if (tn_match_dequantizing(node, &coding))
+        *step = (Step){TN_CHAIN_DEQUANTIZE, 3, {{coding.codes}, {NULL, coding.qparams.scale}}};
+    else if (tn_match_quantizing(node, &coding) && tn_has_full_range(coding.qparams))
+        *step = (Step){TN_CHAIN_QUANTIZE, 3, {{coding.reals}, {NULL, 1 / coding.qparams.scale}}};
+    else
+        return false;
+    step->operands[2].number = coding.qparams.zero_point;
+    return true;
+}
+
 static bool read_step(const TnNode *node, Step *step) {
+    if (read_coding_step(node, step))
+        return true;
     TN_ONLY_IF(node && node->op != OP_NONE && node->traits & TN_OP_ELEMENTWISE &&
                tn_is_float32(node->outs[0]) && tn_is_float32(node->args[TN_SELF]));
     Operand x = {node->args[TN_SELF], 0};
@@ -154,9 +169,11 @@ static uint32_t uses_within(const Group *group, const TnVar *var) {
 
 static bool try_to_add(Group *group, const TnVar *var) {
     const TnNode *node = var->producer;
-    TN_ONLY_IF(node && position_in(group, node) < 0 && group->count < TN_CHAIN_MAX_STEPS &&
+    /* Dequantizing again costs less than reading floats. */
+    const bool may_repeat = tn_made_by(var, OP_QUANTIZED_DEQUANTIZE_PER_TENSOR);
+    TN_ONLY_IF(node && tn_is_float32(var) && position_in(group, node) < 0 && group->count < TN_CHAIN_MAX_STEPS &&
                tn_same_sizes(var, group->nodes[group->count - 1]->outs[0]) &&
-               uses_within(group, var) == var->uses);
+               (may_repeat || uses_within(group, var) == var->uses));
     Group larger = *group;
     int position = larger.count++;
     for (; position > 0 && larger.nodes[position - 1]->order > node->order; position--)
@@ -202,14 +219,12 @@ static void fuse(TnGraph *graph, TnNode *node, void *state) {
     Program program;
     if (!group || group->nodes[group->count - 1] != node || !compile(group, &program))
         return;
-    size_t count = (size_t)program.constant_count;
-    TnFloatList constants = {
-        tn_slab_copy(graph->ctx, &graph->slab, program.constants, count, sizeof(double)), count};
+    TnFloatList constants = {program.constants, (size_t)program.constant_count};
     TnIntList steps = {(int64_t *)program.steps, (size_t)group->count * TN_CHAIN_STEP_SIZE};
     TnVar *inputs = tn_list_var(graph, TN_TAG_TENSOR_LIST,
                                 (TnVarList){program.inputs, (size_t)program.input_count});
     tn_replace(node->outs[0], TN_EMIT_LIKE(graph, node->outs[0], OP_TENON_CHAIN, inputs,
-                                           tn_constant_var(graph, tn_box_floats(constants)),
+                                           tn_floats_var(graph, constants),
                                            tn_ints_var(graph, steps)));
 }
 

@@ -9,33 +9,15 @@
 #include <string.h>
 
 #include "graph/passes/patterns.h"
+#include "graph/passes/tails.h"
 #include "graph/products.h"
 #include "graph/symbols.h"
 
-enum { MOST_VIEWS = 4 };
-
-/* A product whose result reaches `end` through views, and goes nowhere else. */
-typedef struct Tail {
-    TnNode *product;
-    TnNode *views[MOST_VIEWS]; /* the last one first */
-    int view_count;
-    TnVar *end;
-} Tail;
+typedef TnTail Tail;
 
 /* `uses` is how many times the epilogue reads `end`. */
 static bool find_tail(TnVar *end, uint32_t uses, const TnVar *out, Tail *tail) {
-    *tail = (Tail){.end = end};
-    TN_ONLY_IF(end && end->uses == uses && tn_is_float32(end) && tn_can_stand_for(end, out));
-    for (TnNode *node = end->producer; node; node = node->args[TN_SELF]->producer) {
-        if (tn_is_product(node)) {
-            tail->product = node;
-            return true;
-        }
-        TN_ONLY_IF((node->op == OP_VIEW_COPY || node->op == OP_PERMUTE_COPY) &&
-                   node->args[TN_SELF]->uses == 1 && tail->view_count < MOST_VIEWS);
-        tail->views[tail->view_count++] = node;
-    }
-    return false;
+    return tn_is_float32(end) && tn_can_stand_for(end, out) && tn_find_tail(end, uses, tail);
 }
 
 static TnVar *part_of(const Tail *tail, TnProductPart part) {
@@ -58,7 +40,7 @@ static bool is_bare(const Tail *tail) {
 /* The dimension of the tail's end that its channels have become, or -1 if there is none. */
 static int channel_dim(const Tail *tail) {
     const TnTensor *from = tn_tensor_of(tail->product->outs[0]);
-    int dim = tail->product->op == OP_TENON_LINEAR ? from->rank - 1 : 1;
+    int dim = tn_is_linear(tail->product) ? from->rank - 1 : 1;
     for (int i = tail->view_count - 1; i >= 0 && dim >= 0; i--) {
         const TnTensor *to = tn_tensor_of(tail->views[i]->outs[0]);
         int64_t dims[TN_MAX_RANK];
@@ -118,12 +100,14 @@ static TnVar *new_channels(TnGraph *graph, int64_t count) {
 
 static bool fold_affine(TnGraph *graph, const Tail *tail, int64_t count, const Affine *affine) {
     TnNode *pack = tn_made_only_by(part_of(tail, PACKED), OP_TENON_PACK_WEIGHT);
-    Channels old_scale;
+    Channels old_scale = {0};
     Channels old_bias;
-    TN_ONLY_IF(pack && is_bare(tail) &&
-               as_channels(pack->args[TENON_PACK_WEIGHT_SCALE], 1, 0, count, &old_scale) &&
+    const bool scales = affine->gain.data || affine->variance.data;
+    const bool rounds =
+        tn_is_quantized_product(tail->product) && part_of(tail, SUM_QPARAMS)->value.floats.count;
+    TN_ONLY_IF(pack && is_bare(tail) && !rounds &&
+               (!scales || as_channels(pack->args[TENON_PACK_WEIGHT_SCALE], 1, 0, count, &old_scale)) &&
                as_channels(part_of(tail, BIAS), 1, 0, count, &old_bias));
-    bool scales = affine->gain.data || affine->variance.data;
     TnVar *scale = scales ? new_channels(graph, count) : NULL;
     TnVar *bias = new_channels(graph, count);
     TN_TRY(bias);

@@ -2,6 +2,7 @@
 #include "graph/passes/passes.h"
 
 #include "graph/passes/patterns.h"
+#include "graph/passes/weights.h"
 #include "runtime/arithmetic.h"
 #include "runtime/layout.h"
 #include "tenon/view.h"
@@ -37,13 +38,9 @@ static bool fold_view(TnGraph *graph, const TnNode *node) {
     const TnVar *source = node->args[TN_SELF];
     TnTensor view = tn_view(tn_tensor_of(source));
     TN_ONLY_IF(tn_apply_view(graph, node, &view));
-    TnVar *folded = tn_constant_tensor_var(graph, &view);
-    TN_TRY(folded);
-    folded->held = source->held;
-    if (folded->held)
-        folded->held->users++;
+    TnVar *folded = tn_constant_view_var(graph, source, &view);
     tn_replace(node->outs[0], folded);
-    return true;
+    return folded;
 }
 
 static bool call(TnGraph *graph, TnNode *node) {
@@ -88,18 +85,28 @@ static void fold_captures(TnGraph *graph, const TnNode *opening) {
     }
 }
 
+typedef struct Folding {
+    bool keeps_weights;
+    bool sound;
+} Folding;
+
 static void fold(TnGraph *graph, TnNode *node, void *state) {
-    bool *sound = state;
+    Folding *folding = state;
     if (node->body)
         fold_captures(graph, node);
-    if (!*sound || !tn_is_pure(node) || node->op == OP_TENON_PACK_WEIGHT ||
-        !only_reads_constants(node))
+    if (!folding->sound || !tn_is_pure(node) || node->op == OP_TENON_PACK_WEIGHT ||
+        !only_reads_constants(node) || (folding->keeps_weights && tn_widens_weight(node)))
         return;
     if (!(node->traits & TN_OP_VIEW && fold_view(graph, node)) && is_worth_keeping(graph, node))
-        *sound = tn_compute_now(graph, node);
+        folding->sound = tn_compute_now(graph, node);
 }
 
 bool tn_fold_constants(TnGraph *graph) {
-    bool sound = true;
-    return tn_rewrite(graph, fold, &sound) && sound;
+    Folding folding = {.sound = true};
+    return tn_rewrite(graph, fold, &folding) && folding.sound;
+}
+
+bool tn_fold_all_but_weights(TnGraph *graph) {
+    Folding folding = {.keeps_weights = true, .sound = true};
+    return tn_rewrite(graph, fold, &folding) && folding.sound;
 }

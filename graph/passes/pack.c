@@ -9,16 +9,30 @@
 #include "runtime/layout.h"
 
 struct TnPackedWeight {
-    TnTensor weight;
+    TnTensor weight, scale; /* the latter is all zeros for None */
+    TnDtype format;
     void *data;
     const TnPackedWeight *next;
 };
 
-/* Only a plain, borrowed matrix is packed the same way wherever it is used. */
+/* A borrowed matrix with borrowed scales is the same wherever it is used. */
 static bool is_shareable(const TnGraph *graph, const TnNode *node) {
     const TnVar *weight = node->args[TENON_PACK_WEIGHT_WEIGHT];
     return graph->options.packed && !weight->held && tn_tensor_of(weight)->rank == 2 &&
-           tn_is_none(node->args[TENON_PACK_WEIGHT_SCALE]);
+           !node->args[TENON_PACK_WEIGHT_SCALE]->held;
+}
+
+static TnPackedWeight describe(const TnNode *node) {
+    const TnVar *scale = node->args[TENON_PACK_WEIGHT_SCALE];
+    const TnTensor *out = tn_tensor_of(node->outs[0]);
+    return (TnPackedWeight){*tn_tensor_of(node->args[TENON_PACK_WEIGHT_WEIGHT]),
+                            tn_is_none(scale) ? (TnTensor){0} : *tn_tensor_of(scale), out->dtype,
+                            out->data};
+}
+
+static bool is_same_weight(const TnPackedWeight *a, const TnPackedWeight *b) {
+    return a->format == b->format && tn_same_elements(&a->weight, &b->weight) &&
+           tn_same_elements(&a->scale, &b->scale);
 }
 
 static const TnPackedWeight **list_for(TnGraph *graph, const TnNode *node) {
@@ -29,8 +43,8 @@ static const TnPackedWeight **list_for(TnGraph *graph, const TnNode *node) {
 
 static void *packed_earlier(TnGraph *graph, const TnNode *node) {
     const TnPackedWeight *packed = is_shareable(graph, node) ? *list_for(graph, node) : NULL;
-    while (packed &&
-           !tn_same_elements(&packed->weight, tn_tensor_of(node->args[TENON_PACK_WEIGHT_WEIGHT])))
+    const TnPackedWeight wanted = describe(node);
+    while (packed && !is_same_weight(packed, &wanted))
         packed = packed->next;
     return packed ? packed->data : NULL;
 }
@@ -53,7 +67,8 @@ static bool pack(TnGraph *graph, TnNode *node) {
     if (!is_shareable(graph, node))
         return true;
     const TnPackedWeight **list = list_for(graph, node);
-    TnPackedWeight packed = {*tn_tensor_of(weight), tn_tensor_of(node->outs[0])->data, *list};
+    TnPackedWeight packed = describe(node);
+    packed.next = *list;
     *list = tn_slab_copy(graph->ctx, graph->options.packed->slab, &packed, 1, sizeof packed);
     return *list;
 }

@@ -6,6 +6,12 @@
 static TnPass *const passes[] = {
     tn_simplify,
     tn_merge_duplicates,
+
+    /* Narrow weights must meet their products before folding would widen them. */
+    tn_fold_all_but_weights,
+    tn_widen_halves,
+    tn_keep_codes,
+    tn_fuse_narrow_products,
     tn_fold_constants,
 
     tn_fuse_activations,
@@ -13,6 +19,7 @@ static TnPass *const passes[] = {
     tn_fuse_attention,
     tn_fuse_products,
     tn_fuse_epilogues,
+    tn_fuse_requantizing,
 
     /* Fusing leaves views side by side, views of constants, and weights to pack. */
     tn_simplify,

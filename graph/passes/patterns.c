@@ -1,6 +1,7 @@
 /* The small matchers and makers that several passes share. */
 #include "graph/passes/patterns.h"
 
+#include "graph/products.h"
 #include "graph/symbols.h"
 
 TnNode *tn_made_by(const TnVar *var, TnOp op) {
@@ -85,7 +86,7 @@ TnVar *tn_named_size(TnGraph *graph, const TnVar *var, int dim) {
     int rank = tn_tensor_of(var)->rank;
     if (tn_size_is_known(var, dim))
         return tn_int_var(graph, tn_tensor_of(var)->sizes[dim]);
-    const TnNode *linear = tn_made_by(var, OP_TENON_LINEAR);
+    const TnNode *linear = var->producer && tn_is_linear(var->producer) ? var->producer : NULL;
     const TnNode *reshape = tn_made_by(linear ? linear->args[TN_SELF] : var, OP_VIEW_COPY);
     if (!reshape || tn_item_count(reshape->args[VIEW_COPY_SIZE]) != (size_t)rank)
         return NULL;

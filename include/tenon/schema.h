@@ -59,7 +59,10 @@ enum TnSchemaFlags {
     TN_OP_UPDATE = 128,      /* with its first argument for its out, it writes only what changes */
     TN_OP_COPY = 256,        /* its out equals its first argument, if they have one dtype */
     TN_OP_RESHAPE = 512,     /* its out has its first argument's elements, in row-major order */
-    TN_OP_VIEW = 1024        /* a built-in whose out can be its first argument with other strides */
+    /* Only built-ins have the rest. */
+    TN_OP_VIEW = 1024,       /* its out can be its first argument with other strides */
+    TN_OP_SELECTS = 2048,    /* its out has elements of its first argument, picked by place or order */
+    TN_OP_CONTINUOUS = 4096  /* a small change to its float inputs changes its outs little */
 };
 
 #define TN_NO_KEY (-1)

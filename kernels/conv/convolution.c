@@ -9,7 +9,8 @@ enum { IMAGE = TN_IMAGE_DIM, PIXEL = TN_PIXEL_DIM };
 
 static bool stage_and_run(TnKernelContext *ctx, const TnConvolution *convolution) {
     const TnCopies copies = convolution->method->copies(convolution);
-    const TnDtype sum_dtype = convolution->kernel->sum_dtype;
+    const bool has_codes = tn_is_integer_kernel(convolution->kernel);
+    const TnDtype sum_dtype = has_codes ? TN_FLOAT32 : convolution->kernel->sum_dtype;
     const size_t mark = ctx->scratch.used;
     TnConvolution staged = *convolution;
     TnTensor bias;
@@ -20,8 +21,8 @@ static bool stage_and_run(TnKernelContext *ctx, const TnConvolution *convolution
     }
     TN_TRY(!copies.input || tn_stage(ctx, &staged.input, copies.dtype, copies.input));
     TN_TRY(!copies.weight || tn_stage(ctx, &staged.weight, copies.dtype, copies.weight));
-    TN_TRY(!copies.residual || tn_stage(ctx, &staged.residual, sum_dtype, copies.residual));
-    TN_TRY(!copies.out || tn_move_to_scratch(ctx, &staged.out, sum_dtype, copies.out));
+    TN_TRY(!copies.residual || tn_stage(ctx, &staged.residual, has_codes ? staged.residual.dtype : sum_dtype, copies.residual));
+    TN_TRY(!copies.out || tn_move_to_scratch(ctx, &staged.out, has_codes ? staged.out.dtype : sum_dtype, copies.out));
     TN_TRY(staged.method->run(ctx, &staged));
     if (copies.out)
         tn_copy(ctx, &convolution->out, &staged.out);
@@ -66,29 +67,12 @@ static int64_t band_height(const TnConvolution *convolution, int threads) {
     return method->band_height(convolution, method->copies(convolution), threads);
 }
 
-/* Narrows a convolution to `count` rows of one image's out, and the input under them. */
-static void keep_band(TnConvolution *part, int64_t image, int64_t first, int64_t count) {
-    TnKernelAxis *axis = &part->axes[1];
-    tn_view_narrow(&part->input, IMAGE, image, 1);
-    tn_view_narrow(&part->out, IMAGE, image, 1);
-    if (count == axis->out)
-        return;
-    int64_t top = first * axis->stride - axis->padding;
-    int64_t bottom = top + (count - 1) * axis->stride + (axis->taps - 1) * axis->dilation + 1;
-    int64_t begin = tn_min(tn_max(top, 0), axis->in - 1);
-    axis->in = tn_min(tn_max(bottom, begin + 1), axis->in) - begin;
-    axis->out = count;
-    axis->padding = begin - top;
-    tn_view_narrow(&part->input, PIXEL + 1, begin, axis->in);
-    tn_view_narrow(&part->out, PIXEL + 1, first, count);
-}
-
 static bool convolve_images(TnKernelContext *ctx, const TnConvolution *whole, TnIndexRange images) {
     const int64_t height = whole->axes[1].out, rows = band_height(whole, tn_thread_count(ctx));
     for (int64_t image = images.begin; image < images.end; image++) {
         for (int64_t row = 0; row < height; row += rows) {
             TnConvolution part = *whole;
-            keep_band(&part, image, row, tn_min(rows, height - row));
+            tn_keep_band(&part, image, row, tn_min(rows, height - row));
             TN_TRY(stage_and_run(ctx, &part));
         }
     }
@@ -115,7 +99,7 @@ static void convolve_alone(void *argument, int64_t begin, int64_t end, int worke
 
 static size_t scratch_for_one_image(TnIsa isa, const TnConvolution *convolution) {
     TnConvolution first = *convolution;
-    keep_band(&first, 0, 0, first.axes[1].out);
+    tn_keep_band(&first, 0, 0, first.axes[1].out);
     return scratch_for_any_method(&(TnKernelContext){.isa = isa}, &first);
 }
 

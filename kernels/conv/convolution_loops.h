@@ -33,13 +33,14 @@ static inline TnIndexRange tn_indices_within(int64_t start, int64_t step, int64_
 
 /*
  * The matrix that has a row for each output pixel, image after image, and a column for each tap of
- * each channel. It holds the input under that tap, or zero in the padding.
+ * each channel. It holds the input under that tap, or `padding` in each byte of the padding.
  */
 typedef struct TnPatches {
     const TnKernelAxis *axes;
     int64_t channels;
     int64_t image_stride, channel_stride, strides[TN_AXES];
     bool taps_first; /* columns go by tap and then by channel, and not the other way */
+    uint8_t padding;
 } TnPatches;
 
 /* Writes a block of the matrix. `to` has a row stride of 1 or, if taps go first, a column one. */

@@ -24,7 +24,7 @@ enum { SHORT_ROW = 32, DEEP = 128 };
 
 typedef struct Job {
     const TnConvolution *convolution;
-    TnMatrix filters;
+    TnFilters filters;
     const TnMatrixKernel *kernel;
     TnIndexRange reach[TN_AXES][MOST_AXIS_TAPS]; /* the outs for which a tap is within the input */
     int64_t lines, parts;
@@ -99,12 +99,9 @@ static void convolve_line(const Job *job, TnStrip *strip, const int64_t *at, int
     const TnMatrixKernel *kernel = job->kernel;
     const TnPixelsOut to = tn_pixels_out(convolution, at, 0);
     const int64_t size = (int64_t)tn_dtype_size(kernel->factor_dtype);
-    TnPanels filters = {kernel, NULL,
-                        tn_size_between(&convolution->weight, CHANNEL, TN_CONVOLUTION_RANK),
-                        convolution->out.sizes[CHANNEL]};
     for (int64_t group = 0; group < convolution->out.sizes[GROUP]; group++) {
+        const TnPanels filters = tn_group_filters(&job->filters, group);
         const int64_t offset = group * filters.cols * kernel->lane_size;
-        filters.data = job->filters.tile.data + group * job->filters.batch_strides[1] * size;
         strip->cols = filters.cols;
         strip->a.data = (char *)convolution->input.data +
                         (input_offset + group * convolution->input.strides[GROUP]) * size;
@@ -160,8 +157,9 @@ static void convolve_parts(void *argument, int64_t begin, int64_t end, int worke
 
 static bool run(TnKernelContext *ctx, const TnConvolution *convolution) {
     const TnKernelAxis *axes = convolution->axes;
-    Job job = {.convolution = convolution, .kernel = convolution->kernel};
+    Job job = {.convolution = convolution};
     TN_TRY(tn_packed_filters(ctx, convolution, &job.filters));
+    job.kernel = job.filters.first.kernel;
     for (int i = 0; i < TN_AXES; i++)
         for (int64_t tap = 0; tap < axes[i].taps; tap++)
             job.reach[i][tap] = tn_indices_within(tap * axes[i].dilation - axes[i].padding,
@@ -175,13 +173,16 @@ static bool run(TnKernelContext *ctx, const TnConvolution *convolution) {
     return true;
 }
 
+/* Narrow filters are widened whole, for each call. */
 static bool supports(const TnConvolution *convolution) {
+    const TnMatrixKernel *kernel = convolution->kernel;
     const TnTensor *weight = &convolution->weight;
     for (int axis = 0; axis < TN_AXES; axis++)
         TN_ONLY_IF(convolution->axes[axis].taps <= MOST_AXIS_TAPS);
     return tn_pixel_rows_method.supports(convolution) && tn_numel(&convolution->input) > 0 &&
            tn_numel(weight) > 0 && tn_pixel_count(weight) <= MOST_TAPS &&
-           weight->sizes[CHANNEL] % convolution->kernel->kr == 0;
+           (tn_is_narrow(kernel) ? tn_numel(weight) <= TN_L3_SHARE / (int64_t)sizeof(float)
+                                 : weight->sizes[CHANNEL] % kernel->kr == 0);
 }
 
 /* Whether the strips are long, and the filters stay in the cache. */

@@ -6,7 +6,8 @@
 
 /*
  * The tensors that a method needs copied first, each with the order of the copy's dimensions, or
- * NULL. The input and the weight become `dtype`, and the others the type of the sums.
+ * NULL. The input and the weight become `dtype`, and the others the type of the sums. Codes keep
+ * their dtypes.
  */
 typedef struct TnCopies {
     const uint8_t *input, *weight, *residual, *out;
@@ -42,7 +43,10 @@ extern const TnConvolutionMethod tn_pixel_columns_method;
 
 extern const TnConvolutionMethod tn_direct_method, tn_depthwise_method, tn_winograd_method;
 
-/* All that this build has, and then NULL. Of two that cost the same, the earlier is taken. */
+/* Only the quantized operator takes this, so that other builds need not link it. */
+extern const TnConvolutionMethod tn_quantized_depthwise_method;
+
+/* All others that this build has, and then NULL. Of two that cost the same, the earlier is taken. */
 extern const TnConvolutionMethod *const tn_convolution_methods[];
 
 /* Measures a convolution, and gives it the kernel and the method that it lacks. */

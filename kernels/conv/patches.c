@@ -2,6 +2,7 @@
 #include "kernels/conv/patches.h"
 
 #include "runtime/loops.h"
+#include "tenon/view.h"
 
 TN_SIZED_LOOPS(TnPatchLoop, patches);
 
@@ -60,6 +61,26 @@ void tn_measure_axes(TnConvolution *convolution) {
     }
 }
 
+void tn_keep_band(TnConvolution *part, int64_t image, int64_t first, int64_t count) {
+    TnKernelAxis *axis = &part->axes[1];
+    tn_view_narrow(&part->input, IMAGE, image, 1);
+    tn_view_narrow(&part->out, IMAGE, image, 1);
+    if (part->residual.rank) {
+        tn_view_narrow(&part->residual, IMAGE, image, 1);
+        tn_view_narrow(&part->residual, PIXEL + 1, first, count);
+    }
+    if (count == axis->out)
+        return;
+    int64_t top = first * axis->stride - axis->padding;
+    int64_t bottom = top + (count - 1) * axis->stride + (axis->taps - 1) * axis->dilation + 1;
+    int64_t begin = tn_min(tn_max(top, 0), axis->in - 1);
+    axis->in = tn_min(tn_max(bottom, begin + 1), axis->in) - begin;
+    axis->out = count;
+    axis->padding = begin - top;
+    tn_view_narrow(&part->input, PIXEL + 1, begin, axis->in);
+    tn_view_narrow(&part->out, PIXEL + 1, first, count);
+}
+
 TnPixelsOut tn_pixels_out(const TnConvolution *convolution, const int64_t at[1 + TN_AXES],
                           int64_t channel) {
     const TnTensor *tensors[] = {&convolution->out, &convolution->residual};
@@ -100,12 +121,14 @@ TnMatrix tn_patch_matrix(TnPatchSource *source, TnIsa isa, const TnConvolution *
                          bool taps_first, bool pixel_rows) {
     const TnTensor *input = &convolution->input;
     const int64_t *strides = input->strides;
+    const TnQuantization *codes = convolution->epilogue.quantization;
     *source = (TnPatchSource){{convolution->axes,
                                input->sizes[CHANNEL],
                                strides[IMAGE],
                                strides[CHANNEL],
                                {strides[PIXEL], strides[PIXEL + 1], strides[PIXEL + 2]},
-                               taps_first},
+                               taps_first,
+                               codes ? (uint8_t)codes->zero_points[0] : 0},
                               input,
                               TN_PICK_SIZED(patches_loops, isa, tn_dtype_size(input->dtype))};
     return (TnMatrix){.gather = pixel_rows ? gather_rows : gather_columns, .source = source};

@@ -32,6 +32,9 @@ static inline bool tn_is_interleaved(const TnTensor *view) {
 /* Takes the sizes from the tensors, and drops steps that are never taken, which may be huge. */
 void tn_measure_axes(TnConvolution *convolution);
 
+/* Narrows a measured convolution to `count` rows of one image's out, and the input under them. */
+void tn_keep_band(TnConvolution *part, int64_t image, int64_t first, int64_t count);
+
 typedef struct TnPatchSource {
     TnPatches patches;
     const TnTensor *input;

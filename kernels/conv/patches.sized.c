@@ -36,17 +36,16 @@ static void copy_short(Elem *to, int64_t to_stride, int64_t count, int64_t lengt
                 to[run * to_stride + i] = from[run * from_stride + i];
 }
 
-TN_INLINE void clear_runs(Runs runs) {
-    static const Elem zeros[LANES];
+TN_INLINE void clear_runs(Runs runs, const TnPatches *patches) {
+    const Vec padding = vec_splat(ELEM_BYTES == 1 ? patches->padding : 0);
     if (runs.length <= 0 || runs.count <= 0)
         return;
     if (runs.length < LANES)
-        copy_short(runs.to, runs.to_stride, runs.count, runs.length, zeros, 0);
+        copy_short(runs.to, runs.to_stride, runs.count, runs.length, (const Elem *)&padding, 0);
     else
         for (int64_t run = 0; run < runs.count; run++)
             for (int64_t i = 0; i < runs.length; i += LANES)
-                vec_store(runs.to + run * runs.to_stride + tn_min(i, runs.length - LANES),
-                          (Vec){0});
+                vec_store(runs.to + run * runs.to_stride + tn_min(i, runs.length - LANES), padding);
 }
 
 /* `count` elements that are 1 or 2 apart. Nothing beyond the last is read. */
@@ -172,7 +171,7 @@ TN_INLINE void gather_tap(const TnPatches *patches, const Tap *tap, Pixel pixel,
         int64_t y = pixel.at[1] * axes[1].stride + tap->offsets[1], shift = done - pixel.at[2];
         stop = tn_min(count, axes[2].out + shift);
         if ((uint64_t)z >= (uint64_t)axes[0].in || (uint64_t)y >= (uint64_t)axes[1].in) {
-            clear_runs(runs_of(tap, done, stop, planar));
+            clear_runs(runs_of(tap, done, stop, planar), patches);
             continue;
         }
         const Elem *row =
@@ -186,7 +185,7 @@ TN_INLINE void gather_tap(const TnPatches *patches, const Tap *tap, Pixel pixel,
                       planar ? step : patches->channel_stride);
         const TnIndexRange edges[] = {{done, begin}, {end, stop}};
         for (const TnIndexRange *edge = edges; edge < edges + 2; edge++) {
-            clear_runs(runs_of(tap, edge->begin, edge->end, planar));
+            clear_runs(runs_of(tap, edge->begin, edge->end, planar), patches);
             if (!planar && span > 1)
                 copy_overhanging(patches, tap, row,
                                  (edge->begin - shift) * stride + tap->offsets[2], span,

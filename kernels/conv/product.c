@@ -88,6 +88,13 @@ const uint8_t *tn_copy_for_taps_first(const TnConvolution *convolution) {
                       weight->strides[IMAGE] == 1 ? tn_filters_last : tn_filters_first);
 }
 
+/* Whether the product can use a residual or an out where it lies. */
+static bool takes_result(const TnConvolution *convolution, const TnTensor *view, bool pixel_rows) {
+    TnMatrix matrix;
+    return images_as_matrix(view, pixel_rows, &matrix) &&
+           (!tn_is_integer_kernel(convolution->kernel) || tn_has_channels_last(view));
+}
+
 static TnCopies copies(const TnConvolution *convolution, bool pixel_rows) {
     const uint8_t *order = pixel_rows ? tn_channels_last : tn_channels_first;
     const TnTensor *residual = &convolution->residual;
@@ -99,8 +106,8 @@ static TnCopies copies(const TnConvolution *convolution, bool pixel_rows) {
                       : tn_copy_if(!weight_as_matrix(&convolution->weight, false, &matrix),
                                    tn_channels_first),
         .residual =
-            tn_copy_if(residual->rank && !images_as_matrix(residual, pixel_rows, &matrix), order),
-        .out = tn_copy_if(!images_as_matrix(&convolution->out, pixel_rows, &matrix), order),
+            tn_copy_if(residual->rank && !takes_result(convolution, residual, pixel_rows), order),
+        .out = tn_copy_if(!takes_result(convolution, &convolution->out, pixel_rows), order),
         .dtype = convolution->kernel->factor_dtype};
 }
 
@@ -122,9 +129,7 @@ static bool pack_filters(TnKernelContext *ctx, const TnConvolution *convolution,
     const TnMatrixKernel *kernel = convolution->kernel;
     TnPanels panels = {kernel, NULL, tn_size_between(weight, CHANNEL, RANK), weight->sizes[IMAGE]};
     const int64_t group_size = tn_packed_size(kernel, panels.depth, panels.cols);
-    *filters = (TnMatrix){{weight->data, kernel->factor_dtype, 1, group_size}, {0, group_size}};
-    if (convolution->packing)
-        return true;
+    *filters = (TnMatrix){{NULL, kernel->factor_dtype, 1, group_size}, {0, group_size}};
     TN_TRY(filters->tile.data =
                tn_scratch(ctx, tn_saturating_bytes(weight->sizes[GROUP] * group_size,
                                                    tn_dtype_size(kernel->factor_dtype))));
@@ -139,8 +144,48 @@ static bool pack_filters(TnKernelContext *ctx, const TnConvolution *convolution,
     return true;
 }
 
-bool tn_packed_filters(TnKernelContext *ctx, const TnConvolution *convolution, TnMatrix *filters) {
-    return pack_filters(ctx, convolution, true, filters);
+static void widen_filters(const TnPanels *narrow, const TnPanels *wide) {
+    for (int64_t col = 0; col < narrow->cols; col += narrow->kernel->nr) {
+        const TnTile panel = tn_panel_at(narrow, 0, col);
+        TnStrip strip = {.cols = tn_min(narrow->kernel->nr, narrow->cols - col),
+                         .depth = tn_panel_rows(narrow->kernel, narrow->depth),
+                         .b = panel.data,
+                         .b_stride = panel.row_stride,
+                         .widened = tn_panel_at(wide, 0, col).data};
+        if (narrow->scales.group_depth)
+            strip.scales = tn_scales_at(narrow, 0, col);
+        narrow->kernel->widen(&strip);
+    }
+}
+
+bool tn_packed_filters(TnKernelContext *ctx, const TnConvolution *convolution, TnFilters *filters) {
+    const TnPacking *packing = convolution->packing;
+    const TnTensor *weight = &convolution->weight;
+    const TnMatrixKernel *kernel = convolution->kernel;
+    const TnPanels given = {kernel, weight->data, tn_size_between(weight, CHANNEL, RANK),
+                            weight->sizes[IMAGE], packing ? packing->scales : (TnScaleFormat){0}};
+    const int64_t size = (int64_t)tn_dtype_size(kernel->panel_dtype);
+    if (!packing) {
+        TnMatrix packed;
+        TN_TRY(pack_filters(ctx, convolution, true, &packed));
+        *filters = (TnFilters){given, packed.batch_strides[1] * size};
+        filters->first.data = packed.tile.data;
+        return true;
+    }
+    *filters = (TnFilters){given, packing->group_size * size};
+    if (!kernel->widen)
+        return true;
+    TnPanels wide = {tn_plain_matrix_kernel(kernel->isa, TN_FLOAT32), NULL,
+                     tn_round_up(given.depth, kernel->kr), given.cols};
+    const int64_t stride = tn_packed_size(wide.kernel, wide.depth, wide.cols) * wide.kernel->lane_size;
+    TN_TRY(wide.data = tn_scratch(ctx, tn_saturating_bytes(packing->groups, (size_t)stride)));
+    const TnFilters narrow = *filters;
+    *filters = (TnFilters){wide, stride};
+    for (int64_t group = 0; group < packing->groups; group++) {
+        const TnPanels from = tn_group_filters(&narrow, group), to = tn_group_filters(filters, group);
+        widen_filters(&from, &to);
+    }
+    return true;
 }
 
 void tn_plan_packed_filters(const TnKernelContext *ctx, TnPlan *plan,
@@ -148,8 +193,8 @@ void tn_plan_packed_filters(const TnKernelContext *ctx, TnPlan *plan,
     (void)ctx;
     const TnProduct sizes = product_sizes(convolution, true);
     const size_t row_size = tn_saturating_bytes(sizes.cols, tn_dtype_size(sizes.kernel->sum_dtype));
-    if (!convolution->packing)
-        tn_plan_scratch(plan, sizes.batches[1] * sizes.depth,
+    if (!convolution->packing || sizes.kernel->widen)
+        tn_plan_scratch(plan, sizes.batches[1] * tn_round_up(sizes.depth, sizes.kernel->kr),
                         tn_saturating_add(row_size, TN_ALIGNMENT));
 }
 
@@ -161,10 +206,11 @@ static bool multiply(TnKernelContext *ctx, const TnConvolution *convolution, boo
     TnMatrix *patches = pixel_rows ? &product.a : &product.b,
              *filters = pixel_rows ? &product.b : &product.a;
     /* With the filters packed once, the many blocks of patches that meet them can be small. */
-    product.packed = convolution->packing ||
-                     (pixel_rows && gathers && product.rows >= TN_MANY_PIXELS &&
-                      product.depth > 0 && tn_numel(&convolution->weight) <= MOST_PACKED);
-    if (product.packed)
+    product.packed = pixel_rows && gathers && product.rows >= TN_MANY_PIXELS && product.depth > 0 &&
+                     tn_numel(&convolution->weight) <= MOST_PACKED;
+    if (convolution->packing)
+        tn_use_packed(&product, convolution->packing, convolution->weight.data);
+    else if (product.packed)
         TN_TRY(pack_filters(ctx, convolution, taps_first, filters));
     else
         weight_as_matrix(&convolution->weight, taps_first, filters);
@@ -212,9 +258,9 @@ static int64_t rows_band_height(const TnConvolution *convolution, TnCopies copie
 
 static void rows_plan(const TnKernelContext *ctx, TnPlan *plan, const TnConvolution *convolution) {
     const TnProduct sizes = product_sizes(convolution, true);
-    if (sizes.rows >= TN_MANY_PIXELS)
+    if (sizes.rows >= TN_MANY_PIXELS && !convolution->packing)
         tn_plan_packed_filters(ctx, plan, convolution);
-    tn_plan_product(ctx, plan, convolution->input.dtype, sizes.rows, sizes.cols, sizes.depth);
+    tn_plan_product_with(ctx, plan, sizes.kernel, sizes.rows, sizes.cols, sizes.depth);
 }
 
 static bool rows_run(TnKernelContext *ctx, const TnConvolution *convolution) {

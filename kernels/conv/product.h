@@ -17,8 +17,20 @@ bool tn_gathers_patches(const TnConvolution *convolution, bool pixel_rows);
 /* The copy, if any, that makes a plain weight a matrix whose sums go by tap and then by channel. */
 const uint8_t *tn_copy_for_taps_first(const TnConvolution *convolution);
 
-/* Such a weight as panels, with a batch for each group: packed already, or now into scratch. */
-bool tn_packed_filters(TnKernelContext *ctx, const TnConvolution *convolution, TnMatrix *filters);
+/* The panels of each group's filters. */
+typedef struct TnFilters {
+    TnPanels first;
+    int64_t group_stride; /* in bytes */
+} TnFilters;
+
+static inline TnPanels tn_group_filters(const TnFilters *filters, int64_t group) {
+    TnPanels panels = filters->first;
+    panels.data += group * filters->group_stride;
+    return panels;
+}
+
+/* Filters whose rows go by tap. If need be they are packed, or widened to float32, in scratch. */
+bool tn_packed_filters(TnKernelContext *ctx, const TnConvolution *convolution, TnFilters *filters);
 void tn_plan_packed_filters(const TnKernelContext *ctx, TnPlan *plan,
                             const TnConvolution *convolution);
 

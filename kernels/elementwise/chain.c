@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "kernels/elementwise/map.h"
+#include "kernels/quantize/quantize_loops.h"
 #include "runtime/arithmetic.h"
 #include "tenon/ops.h"
 #include "tenon/ops_names.h"
@@ -28,11 +29,13 @@ OPERATIONS(DECLARE_LOOPS)
 TN_FLOAT_LOOPS(TnMapLoop, map_mul_constant);
 TN_FLOAT_LOOPS(TnMapLoop, map_div_constant);
 TN_FLOAT_LOOPS(TnMapLoop, map_clamp_constant);
+TN_FLOAT_LOOPS(const TnQuantizeLoops, quantize);
 
 static const struct {
     TnFloatMapLoops *loops;
     int arity;
-} operations[TN_CHAIN_OPERATION_COUNT] = {OPERATIONS(OPERATION_ROW)};
+} operations[TN_CHAIN_OPERATION_COUNT] = {
+    [TN_CHAIN_DEQUANTIZE] = {NULL, 3}, [TN_CHAIN_QUANTIZE] = {NULL, 3}, OPERATIONS(OPERATION_ROW)};
 
 enum {
     MAX_ARITY = TN_CHAIN_STEP_SIZE - 1,
@@ -62,6 +65,29 @@ static bool check_step(TnKernelContext *ctx, const int64_t *step, int64_t first_
     return true;
 }
 
+static bool holds_codes(const TnTensor *tensor) {
+    return !tn_is_float(tensor->dtype);
+}
+
+/* The dtype of the steps' values. */
+static TnDtype value_dtype(TnTensorList inputs, TnIntList steps) {
+    for (size_t i = 0; i < steps.count; i += TN_CHAIN_STEP_SIZE)
+        if (steps.items[i] >= TN_CHAIN_DEQUANTIZE)
+            return TN_FLOAT32;
+    return inputs.items[0]->dtype;
+}
+
+static bool check_codes(TnKernelContext *ctx, const int64_t *step, TnTensorList inputs,
+                        bool is_last) {
+    for (int i = 1; i <= operations[step[0]].arity; i++)
+        TN_CHECK(ctx,
+                 (step[i] < (int64_t)inputs.count && holds_codes(inputs.items[step[i]])) ==
+                     (step[0] == TN_CHAIN_DEQUANTIZE && i == 1),
+                 "expected integer inputs to be dequantized, and nothing else");
+    TN_CHECK(ctx, step[0] != TN_CHAIN_QUANTIZE || is_last, "only the last step can quantize");
+    return true;
+}
+
 bool tn_chain_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     TnTensorList inputs = args[TENON_CHAIN_INPUTS].tensors;
     TnIntList steps = args[TENON_CHAIN_STEPS].ints;
@@ -76,23 +102,37 @@ bool tn_chain_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     int64_t first_result = (int64_t)(inputs.count + args[TENON_CHAIN_CONSTANTS].floats.count);
     for (size_t i = 0; i < step_count; i++)
         if (!check_step(ctx, steps.items + i * TN_CHAIN_STEP_SIZE, (int64_t)inputs.count,
-                        first_result, first_result + (int64_t)i))
+                        first_result, first_result + (int64_t)i) ||
+            !check_codes(ctx, steps.items + i * TN_CHAIN_STEP_SIZE, inputs, i + 1 == step_count))
             return tn_fail_within(ctx, "argument 'steps': step %zu", i);
-    TnShape *shape = &tn_plan_out(plan, 0, inputs.items[0]->dtype, TN_NO_INTS)->shape;
-    for (size_t i = 0; i < inputs.count; i++)
-        TN_TRY(tn_broadcast_sizes(ctx, tn_shape_sizes(shape), tn_sizes(inputs.items[i]), shape));
+    const TnDtype dtype = value_dtype(inputs, steps);
+    const TnDtypeSet codes = TN_ONLY(TN_INT8) | TN_ONLY(TN_UINT8);
+    const bool quantizes = steps.items[steps.count - TN_CHAIN_STEP_SIZE] == TN_CHAIN_QUANTIZE;
+    TnOutSpec *out = tn_plan_out(plan, 0, quantizes ? TN_INT8 : dtype, TN_NO_INTS);
+    out->accepts = quantizes ? codes : TN_ONLY(dtype);
+    for (size_t i = 0; i < inputs.count; i++) {
+        TN_CHECK(ctx, tn_is_float(dtype) && tn_dtype_in(inputs.items[i]->dtype, TN_ONLY(dtype) | codes),
+                 "argument 'inputs': expected one float dtype, or float32 beside int8 or uint8 to "
+                 "dequantize, found %s",
+                 tn_dtype_name(inputs.items[i]->dtype));
+        TN_TRY(tn_broadcast_sizes(ctx, tn_shape_sizes(&out->shape), tn_sizes(inputs.items[i]),
+                                  &out->shape));
+    }
     return true;
 }
 
 typedef struct Step {
     TnMapLoop *loop;
     TnScalar constants[MAX_ARITY - 1];
+    const TnQuantizing *range; /* which a loop for codes takes instead */
     int input_count;
     uint8_t inputs[MAX_ARITY];
     uint8_t slot; /* where its result is kept */
 } Step;
 
 typedef struct Chain {
+    TnDtype dtype;
+    TnQuantizing range; /* of an out of codes */
     int input_count, first_result, step_count, slot_count;
     double elements[TN_CHAIN_MAX_CONSTANTS]; /* the constants, in the tensors' dtype */
     Step steps[TN_CHAIN_MAX_STEPS];
@@ -119,10 +159,17 @@ static TnFloatMapLoops *loops_with_constants(const Chain *chain, const int64_t *
 }
 
 static void bind_step(Step *bound, const Chain *chain, const int64_t *step, const double *constants,
-                      TnIsa isa, TnDtype dtype) {
+                      TnIsa isa) {
+    if (step[0] >= TN_CHAIN_DEQUANTIZE) {
+        const TnQuantizeLoops *loops = TN_PICK(quantize_loops, isa, TN_FLOAT32);
+        *bound = (Step){step[0] == TN_CHAIN_QUANTIZE ? loops->quantize : loops->dequantize,
+                        .range = &chain->range, .input_count = MAX_ARITY,
+                        .inputs = {(uint8_t)step[1], (uint8_t)step[2], (uint8_t)step[3]}};
+        return;
+    }
     TnFloatMapLoops *special = loops_with_constants(chain, step, constants);
     int arity = operations[step[0]].arity;
-    bound->loop = TN_PICK(special ? *special : *operations[step[0]].loops, isa, dtype);
+    bound->loop = TN_PICK(special ? *special : *operations[step[0]].loops, isa, chain->dtype);
     bound->input_count = special ? 1 : arity;
     for (int i = 0; i < bound->input_count; i++)
         bound->inputs[i] = (uint8_t)step[1 + i];
@@ -160,11 +207,11 @@ static void run_steps(const Chain *chain, TnTile *values, TnTile out, char *slot
     work.cols = cols;
     for (int index = 0; index < chain->step_count; index++) {
         const Step *step = &chain->steps[index];
-        work.constants = step->constants;
+        work.constants = step->range ? (const void *)step->range : step->constants;
         work.tiles[0] = values[chain->first_result + index] =
             index + 1 == chain->step_count
                 ? out
-                : tn_dense_tile(slots + step->slot * slot_bytes, out.dtype, cols);
+                : tn_dense_tile(slots + step->slot * slot_bytes, chain->dtype, cols);
         for (int i = 0; i < step->input_count; i++)
             work.tiles[1 + i] = values[step->inputs[i]];
         step->loop(&work);
@@ -176,11 +223,11 @@ static void run_chain(const TnMapWork *work) {
     _Alignas(TN_ALIGNMENT) char slots[SLOT_ROOM];
     TnTile values[MAX_VALUES], out = work->tiles[0];
     for (int i = chain->input_count; i < chain->first_result; i++)
-        values[i] = (TnTile){(char *)&chain->elements[i - chain->input_count], out.dtype, 0, 0};
+        values[i] = (TnTile){(char *)&chain->elements[i - chain->input_count], chain->dtype, 0, 0};
     size_t slot_bytes =
         SLOT_ROOM / (size_t)tn_max(chain->slot_count, 2) / TN_ALIGNMENT * TN_ALIGNMENT;
     int64_t rows, cols;
-    tn_block_shape(work->rows, work->cols, false, (int64_t)(slot_bytes / tn_dtype_size(out.dtype)),
+    tn_block_shape(work->rows, work->cols, false, (int64_t)(slot_bytes / tn_dtype_size(chain->dtype)),
                    &rows, &cols);
     for (int64_t row = 0; row < work->rows; row += rows) {
         for (int64_t col = 0; col < work->cols; col += cols) {
@@ -194,15 +241,21 @@ static void run_chain(const TnMapWork *work) {
 
 bool tn_chain_kernel(TnKernelContext *ctx, TnTensorList inputs, TnFloatList constants,
                      TnIntList steps, TnTensor *out) {
-    Chain chain = {.input_count = (int)inputs.count,
+    const int32_t lowest = out->dtype == TN_INT8 ? INT8_MIN : 0;
+    Chain chain = {.dtype = value_dtype(inputs, steps),
+                   .range = {lowest, lowest + UINT8_MAX},
+                   .input_count = (int)inputs.count,
                    .first_result = (int)(inputs.count + constants.count),
                    .step_count = (int)(steps.count / TN_CHAIN_STEP_SIZE)};
     for (size_t i = 0; i < constants.count; i++)
-        tn_store_operand(tn_float(constants.items[i]), out->dtype, &chain.elements[i]);
+        tn_store_operand(tn_float(constants.items[i]), chain.dtype, &chain.elements[i]);
     for (int i = 0; i < chain.step_count; i++)
         bind_step(&chain.steps[i], &chain, steps.items + i * TN_CHAIN_STEP_SIZE, constants.items,
-                  ctx->isa, out->dtype);
+                  ctx->isa);
     assign_slots(&chain);
-    TnMap map = {run_chain, &chain, out->dtype, out->dtype, .is_costly = true};
+    TnDtype dtypes[TN_CHAIN_MAX_INPUTS];
+    for (int i = 0; i < chain.input_count; i++)
+        dtypes[i] = inputs.items[i]->dtype;
+    TnMap map = {run_chain, &chain, chain.dtype, out->dtype, dtypes, .is_costly = true};
     return tn_map(ctx, &map, out, (const TnTensor *const *)inputs.items, chain.input_count);
 }

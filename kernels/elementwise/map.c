@@ -17,7 +17,7 @@ enum {
 static TnDtype loop_dtype(const TnMap *map, int operand) {
     if (operand == 0)
         return map->result;
-    return operand == 1 && map->has_condition ? TN_BOOL : map->dtype;
+    return map->dtypes ? map->dtypes[operand - 1] : map->dtype;
 }
 
 static int64_t grain_of(const TnMap *map, int operands) {

@@ -11,7 +11,7 @@ typedef struct TnMap {
     const void *constants; /* for the loop */
     TnDtype dtype;         /* the inputs are cast to this, whatever they are */
     TnDtype result;        /* what the loop writes, which is then cast to the out's dtype */
-    bool has_condition;    /* the first input is cast to bool instead */
+    const TnDtype *dtypes; /* if not NULL, what each input is cast to instead */
     bool is_costly;        /* arithmetic, not memory, sets its pace, so threads pay sooner */
 } TnMap;
 

@@ -34,7 +34,8 @@ bool tn_where_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
 
 bool tn_where_kernel(TnKernelContext *ctx, const TnTensor *condition, const TnTensor *self,
                      const TnTensor *other, TnTensor *out) {
-    TnMap map = {choose_wide, .dtype = out->dtype, .result = out->dtype, .has_condition = true};
+    const TnDtype dtypes[] = {TN_BOOL, out->dtype, out->dtype};
+    TnMap map = {choose_wide, .dtype = out->dtype, .result = out->dtype, .dtypes = dtypes};
     if (out->dtype != TN_COMPLEX128)
         map.loop = TN_PICK_SIZED(map_where_loops, ctx->isa, tn_dtype_size(out->dtype));
     return tn_map(ctx, &map, out, TN_INPUTS(condition, self, other));

@@ -51,6 +51,7 @@ const TnMatrixKernel TN_LOOP(bfloat16_kernel) = {
     .needs = TN_CPU_AVX512_BF16,
     .factor_dtype = TN_BFLOAT16,
     .sum_dtype = TN_FLOAT32,
+    .panel_dtype = TN_BFLOAT16,
     .lanes = LANES,
     .lane_size = ELEM_BYTES,
     .nr = PANEL_WIDTH,

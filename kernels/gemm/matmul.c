@@ -135,7 +135,7 @@ bool tn_linear_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
              tn_ints_text(tn_shape_sizes(shape)).chars, TN_SIZES_TEXT(bias));
     bool varies_by_row = bias && (bias->rank > 1 || weight->rank == 1);
     const TnTensor *out = weight->rank == 2 ? tn_optional_tensor(&args[LINEAR_OUT]) : NULL;
-    tn_plan_rows(ctx, plan, input, cols,
+    tn_plan_rows(ctx, plan, tn_plain_matrix_kernel(ctx->isa, input->dtype), input, cols,
                  varies_by_row + (weight->rank == 1) + tn_may_copy_rows(out));
     return true;
 }

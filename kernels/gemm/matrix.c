@@ -27,6 +27,12 @@ enum {
 /* With at most this many rows, packing b would take longer than it saves. */
 enum { FEW_ROWS_FOR_COLUMNS = 4, FEW_ROWS = 4 * TN_MR };
 
+/* With at most this many, nor does widening narrow weights pay. */
+enum { FEW_ROWS_FOR_NARROW = 8 };
+
+/* Columns of integer sums that are requantized together. */
+enum { REQUANTIZED_COLS = TN_SMALL ? 16 : 64 };
+
 /* Rows of a matrix that hardware prefetchers can follow at once. */
 enum { STREAMS = 16 };
 
@@ -52,7 +58,7 @@ static void multiply_part(const Job *job, Block *block, int64_t row_part, int64_
 }
 
 static size_t total_room(Room room) {
-    return room.a + room.b + room.sums;
+    return room.a + room.b + room.sums + room.staged;
 }
 
 static void multiply_parts(void *argument, int64_t begin, int64_t end, int worker) {
@@ -60,6 +66,7 @@ static void multiply_parts(void *argument, int64_t begin, int64_t end, int worke
     Block block = {.a_buffer = job->scratch + (size_t)worker * total_room(job->room)};
     block.b_buffer = block.a_buffer + job->room.a;
     block.sum_buffer = block.b_buffer + job->room.b;
+    block.staged_buffer = block.sum_buffer + job->room.sums;
     int64_t parts = job->row_parts * job->col_parts, inner = job->product->batches[1];
     for (int64_t item = begin; item < end; item++) {
         int64_t batch = item / parts, part = item % parts;
@@ -85,9 +92,43 @@ static Room room_for(TnDtype dtype, int64_t rows, int64_t cols, int64_t depth) {
                   buffer_size(rows, cols, SUM_LANES, size)};
 }
 
+/*
+ * Integers go through all of k at once, so a block has as many rows as stay cached: in the first
+ * cache if going over b again is cheap, and otherwise in the second.
+ */
+static int64_t integer_block_rows(const TnMatrixKernel *kernel, int64_t cols, int64_t depth) {
+    const int64_t row_size = tn_max(depth, 1) * kernel->integer.staged_size;
+    if (TN_SMALL)
+        return TN_MR;
+    if (cols * depth > B_IN_L2)
+        return tn_min(tn_max(TN_L2_SIZE / 2 / row_size / TN_MR, 8) * TN_MR, MC);
+    return 16 * TN_MR;
+}
+
+static size_t aligned_size(int64_t bytes) {
+    return tn_saturating_align((size_t)bytes, TN_ALIGNMENT);
+}
+
+static Room room_with(const TnMatrixKernel *kernel, int64_t rows, int64_t cols, int64_t depth) {
+    const int64_t padded = tn_is_narrow(kernel) ? tn_round_up(depth, 8) : depth;
+    if (!tn_is_integer_kernel(kernel))
+        return room_for(kernel->sum_dtype, rows, cols, padded);
+    const int64_t size = kernel->integer.staged_size;
+    rows = tn_min(rows, integer_block_rows(kernel, cols, depth));
+    /* Staging writes whole vectors. */
+    return (Room){aligned_size(rows * padded), aligned_size(padded * kernel->nr * size),
+                  aligned_size(rows * REQUANTIZED_COLS * kernel->lane_size),
+                  aligned_size(rows * padded + TN_ALIGNMENT) * (size_t)size};
+}
+
 void tn_plan_product(const TnKernelContext *ctx, TnPlan *plan, TnDtype dtype, int64_t rows,
                      int64_t cols, int64_t depth) {
     tn_plan_scratch(plan, tn_thread_count(ctx), total_room(room_for(dtype, rows, cols, depth)));
+}
+
+void tn_plan_product_with(const TnKernelContext *ctx, TnPlan *plan, const TnMatrixKernel *kernel,
+                          int64_t rows, int64_t cols, int64_t depth) {
+    tn_plan_scratch(plan, tn_thread_count(ctx), total_room(room_with(kernel, rows, cols, depth)));
 }
 
 static void transpose_product(TnProduct *product) {
@@ -113,9 +154,9 @@ static bool is_better_transposed(const TnProduct *product) {
 }
 
 static bool b_fits(const TnProduct *product, int64_t bytes) {
+    const TnMatrixKernel *kernel = product->kernel;
     return product->depth <= bytes && product->cols <= bytes &&
-           product->depth * product->cols * (int64_t)tn_dtype_size(product->kernel->factor_dtype) <=
-               bytes;
+           tn_panel_rows(kernel, product->depth) * product->cols * kernel->lane_size <= bytes;
 }
 
 static TnMatrixMethod choose_method(const TnProduct *product, const TnMatrixKernel *kernel) {
@@ -143,7 +184,9 @@ static bool can_read_a_in_place(const Job *job) {
     const TnTile *a = &product->a.tile;
     if (product->a.gather || a->dtype != product->kernel->factor_dtype)
         return false;
-    if (job->product->kernel->kr > 1)
+    if (tn_is_integer_kernel(product->kernel) && a->row_stride != product->depth)
+        return false;
+    if (product->kernel->kr > 1)
         return a->col_stride == 1 && product->depth % product->kernel->kr == 0;
     /* Steps through other strides waste cache lines, which matters once those are used again. */
     return a->col_stride == 1 ||
@@ -156,6 +199,8 @@ static int64_t depth_limit(const Job *job, int64_t scale) {
     const TnProduct *product = job->product;
     if (job->method == TN_B_COLUMNS)
         return tn_min(B_LANES / job->product->kernel->lanes, A_LANES / TN_MR) / scale;
+    if (tn_is_narrow(product->kernel) && !job->widens)
+        return A_LANES / FEW_ROWS_FOR_NARROW;
     /* With few rows, fetching b takes the time, and is fastest in long pieces of its rows. */
     bool has_rows = product->b.gather ? !product->b.transposes : product->b.tile.col_stride == 1;
     bool streams =
@@ -198,11 +243,23 @@ static bool gains_by_prefetching(const Job *job) {
            (b->col_stride == 1 || b->row_stride == 1) && !b_fits(product, B_IN_L2);
 }
 
+static void choose_integer_blocks(Job *job) {
+    const TnProduct *product = job->product;
+    job->block_depth = tn_max(product->depth, 1);
+    job->block_rows = integer_block_rows(product->kernel, product->cols, product->depth);
+    job->block_cols = product->cols;
+    job->slab_cols = product->kernel->nr;
+    job->sum_cols = REQUANTIZED_COLS;
+    job->prefetches = gains_by_prefetching(job);
+    job->prefetches_out = false;
+}
+
 static void choose_blocks(Job *job) {
     const TnProduct *product = job->product;
     const TnMatrixKernel *kernel = job->product->kernel;
     int64_t scale = kernel->lane_size > (int64_t)sizeof(float) ? 2 : 1;
-    job->block_depth = tn_max(tn_even_piece(product->depth, depth_limit(job, scale), 4), 1);
+    job->block_depth = tn_max(
+        tn_even_piece(product->depth, depth_limit(job, scale), tn_max(kernel->kr, 4)), 1);
     job->block_rows = MC / scale;
     job->block_cols = product->cols;
     job->prefetches = gains_by_prefetching(job);
@@ -218,7 +275,7 @@ static void choose_blocks(Job *job) {
         job->block_cols = 4 * NC;
     }
     if (job->method == TN_B_PACKED && product->a.gather && !product->a.transposes &&
-        b_fits(product, B_IN_L2)) {
+        !job->widens && b_fits(product, B_IN_L2)) {
         /* Going over b again is cheap, so gathered rows can be used while in the first cache. */
         job->block_rows = tn_min(job->block_rows, TN_MR * (2 + KC / job->block_depth));
         job->prefetches = false;
@@ -227,6 +284,7 @@ static void choose_blocks(Job *job) {
         int64_t fitting = SUM_LANES / scale / tn_min(job->block_rows, product->rows);
         job->block_cols = tn_even_piece(product->cols, tn_max(fitting, kernel->nr), kernel->nr);
     }
+    job->sum_cols = job->block_cols + kernel->nr;
 }
 
 /* Whether each product is a single call of the microkernel, which a tiny one should get to soon. */
@@ -272,6 +330,10 @@ static int64_t choose_parts(Job *job, int64_t threads) {
     int64_t workers = tn_workers_for(work, threads);
     if (batches % workers == 0 || batches >= 8 * workers)
         return workers;
+    if (tn_is_narrow(product->kernel) && product->rows <= FEW_ROWS_FOR_NARROW) {
+        job->col_parts = workers; /* the order of a sum depends on the height of its tile */
+        return workers;
+    }
     job->row_parts = workers;
     if (job->method == TN_B_PACKED && tn_splits_by_rows(product->rows, workers))
         return workers;
@@ -308,8 +370,10 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product) {
     job.product = product;
     job.method = choose_method(product, product->kernel);
     job.copies_a = !can_read_a_in_place(&job);
-    job.copies_out =
-        product->out.tile.dtype != product->kernel->sum_dtype || product->out.tile.col_stride != 1;
+    const bool is_integer = tn_is_integer_kernel(product->kernel);
+    job.copies_out = is_integer || product->out.tile.dtype != product->kernel->sum_dtype ||
+                     product->out.tile.col_stride != 1;
+    job.widens = product->kernel->widen && product->rows > FEW_ROWS_FOR_NARROW;
     if (is_one_slab(&job)) {
         int64_t work = product->rows * product->kernel->nr * (product->depth + 4);
         if (product->batches[1] == 1)
@@ -320,10 +384,12 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product) {
         return true;
     }
     job.room = (Room){0};
-    if (job.method != TN_B_PACKED || job.copies_a || job.copies_out)
-        job.room =
-            room_for(product->kernel->sum_dtype, product->rows, product->cols, product->depth);
-    choose_blocks(&job);
+    if (job.method != TN_B_PACKED || job.copies_a || job.copies_out || job.widens)
+        job.room = room_with(product->kernel, product->rows, product->cols, product->depth);
+    if (is_integer)
+        choose_integer_blocks(&job);
+    else
+        choose_blocks(&job);
     int64_t workers = choose_parts(&job, tn_thread_count(ctx));
     int64_t items = product->batches[0] * product->batches[1] * job.row_parts * job.col_parts;
 

@@ -22,7 +22,10 @@ typedef struct TnMatrix {
     bool transposes; /* the gather writes columns, and not rows, contiguously */
 } TnMatrix;
 
-/* out = epilogue(alpha * a b + beta * addend), for each of a grid of batches. */
+/*
+ * out = epilogue(alpha * a b + beta * addend), for each of a grid of batches. Narrow weights are
+ * packed. An integer kernel takes no alpha or beta, and an addend and an out with contiguous rows.
+ */
 typedef struct TnProduct {
     int64_t batches[2];
     int64_t rows, cols, depth;
@@ -32,6 +35,7 @@ typedef struct TnProduct {
     TnMatrix addend;          /* may have no data, or be the out */
     const void *alpha, *beta; /* of the sum type; NULL for 1 */
     TnEpilogue epilogue;      /* its bias goes on through the inner batches */
+    TnScaleFormat scales;     /* of narrow weights */
 } TnProduct;
 
 /* Fails only for want of scratch. May transpose `product`, and choose the plain kernel if that
@@ -41,6 +45,10 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product);
 /* The scratch that tn_multiply() takes for these sizes or smaller ones, whatever the strides. */
 void tn_plan_product(const TnKernelContext *ctx, TnPlan *plan, TnDtype dtype, int64_t rows,
                      int64_t cols, int64_t depth);
+
+/* The same with any kernel. With one for integers, only the rows may be fewer. */
+void tn_plan_product_with(const TnKernelContext *ctx, TnPlan *plan, const TnMatrixKernel *kernel,
+                          int64_t rows, int64_t cols, int64_t depth);
 
 /* A matrix of a tensor's last two dimensions. A third is the inner batch. */
 static inline TnMatrix tn_matrix_of(const TnTensor *tensor) {

@@ -21,7 +21,7 @@ static inline TnTile tile_of(const TnMatrix *matrix, const Block *block, int64_t
     return tile;
 }
 
-static TnTile fetch_a(const Job *job, const Block *block, int64_t k, int64_t depth) {
+static TnTile read_a(const Job *job, const Block *block, int64_t k, int64_t depth) {
     const TnMatrix *a = &job->product->a;
     const TnMatrixKernel *kernel = job->product->kernel;
     if (!job->copies_a)
@@ -39,6 +39,21 @@ static TnTile fetch_a(const Job *job, const Block *block, int64_t k, int64_t dep
     for (int64_t row = 0; padding && row < block->rows; row++)
         memset(tn_tile_at(copy, row, depth).data, 0, (size_t)padding * tn_dtype_size(dtype));
     return copy;
+}
+
+/* Whether an integer kernel must add or take away 128 to have the input's codes as it wants them. */
+static int32_t input_offset(const TnProduct *product) {
+    return 128 * (product->kernel->integer.is_unsigned - product->epilogue.quantization->is_unsigned);
+}
+
+static TnTile fetch_a(const Job *job, const Block *block, int64_t k, int64_t depth) {
+    const TnTile a = read_a(job, block, k, depth);
+    const TnIntegerLoops *integer = &job->product->kernel->integer;
+    if (!integer->stage)
+        return a;
+    integer->stage(block->staged_buffer, a.data, block->rows * a.row_stride,
+                   (uint8_t)input_offset(job->product));
+    return tn_dense_tile(block->staged_buffer, a.dtype, a.row_stride * integer->staged_size);
 }
 
 /* Gathers straight into the slab, unless the gather's result must be packed. */
@@ -71,12 +86,22 @@ static void fetch_for_few_rows(const Job *job, const Block *block, Slab slab, Tn
     strip->b_stride = job->method == TN_B_COLUMNS ? tile.col_stride : tile.row_stride;
 }
 
+static TnPanels panels_of(const Job *job, const Block *block) {
+    const TnProduct *product = job->product;
+    return (TnPanels){product->kernel, tile_of(&product->b, block, 0, 0).data, product->depth,
+                      product->cols, product->scales};
+}
+
 /* The whole width of the packed panel that a slab lies in. */
 static TnTile find_panel(const Job *job, const Block *block, Slab slab) {
-    const TnProduct *product = job->product;
-    const TnPanels panels = {product->kernel, tile_of(&product->b, block, 0, 0).data,
-                             product->depth, product->cols};
-    return tn_panel_at(&panels, slab.k, slab.col & -product->kernel->nr);
+    const TnPanels panels = panels_of(job, block);
+    return tn_panel_at(&panels, slab.k, slab.col & -panels.kernel->nr);
+}
+
+/* Sums of integers that share one scale stay exact until they are requantized. */
+static bool scales_in_microkernel(const TnProduct *product) {
+    const int64_t group_depth = product->scales.group_depth;
+    return group_depth && (group_depth < product->depth || !tn_is_integer_kernel(product->kernel));
 }
 
 static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *strip) {
@@ -87,6 +112,10 @@ static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *stri
         TnTile panel = find_panel(job, block, slab);
         strip->b = tn_tile_at(panel, 0, slab.col & (job->product->kernel->nr - 1)).data;
         strip->b_stride = panel.row_stride;
+        if (scales_in_microkernel(job->product)) {
+            const TnPanels panels = panels_of(job, block);
+            strip->scales = tn_scales_at(&panels, slab.k, slab.col);
+        }
     } else if (job->method == TN_B_COLUMNS || job->method == TN_B_ONE_ROW) {
         fetch_for_few_rows(job, block, slab, strip);
     } else if (job->method == TN_B_IN_PLACE &&
@@ -132,15 +161,15 @@ static TnUpcoming find_upcoming(const Job *job, const Block *block, Slab slab) {
     return memory_of(tile_of(&product->b, block, slab.k, slab.col), slab.depth, slab.cols);
 }
 
-/* The block's addend in a form that microkernels read: if need be, copied to where the sums go. */
-static TnTile fetch_addend(const Job *job, const Block *block, TnTile sums) {
+/* A window's addend in a form that microkernels read: if need be, copied to where the sums go. */
+static TnTile fetch_addend(const Job *job, const Block *block, Slab window, TnTile sums) {
     const TnMatrix *matrix = &job->product->addend;
-    if (!matrix->tile.data)
-        return matrix->tile;
-    TnTile addend = tile_of(matrix, block, block->row, block->col);
+    if (!matrix->tile.data || tn_is_integer_kernel(job->product->kernel))
+        return (TnTile){0};
+    TnTile addend = tile_of(matrix, block, block->row, window.col);
     if (tn_reads_addend(job->product->kernel, addend))
         return addend;
-    tn_copy_tile(job->product->kernel->isa, sums, addend, block->rows, block->cols);
+    tn_copy_tile(job->product->kernel->isa, sums, addend, block->rows, window.cols);
     return sums;
 }
 
@@ -151,35 +180,40 @@ static TnStripLoop *microkernel_for(const Job *job) {
                                        : job->product->kernel->multiply;
 }
 
-/* Adds `depth` steps from `k` to the block's sums. */
-static void multiply_layer(const Job *job, const Block *block, TnTile sums, int64_t k,
-                           int64_t depth) {
+static const void *bias_at(const TnProduct *product, const Block *block, int64_t col) {
+    const char *bias = product->epilogue.bias;
+    return bias ? bias + (block->batch[1] * product->cols + col) * product->kernel->lane_size : NULL;
+}
+
+/* Adds the steps of `window`, which is some slabs of one layer, to its sums. */
+static void multiply_window(const Job *job, const Block *block, Slab window, TnTile a,
+                            TnTile sums) {
     const TnProduct *product = job->product;
-    const TnEpilogue *epilogue = &product->epilogue;
-    const bool first = k == 0, last = k + depth == product->depth;
-    TnTile addend = first ? fetch_addend(job, block, sums) : sums;
-    TnStrip strip = {
-        .rows = block->rows,
-        .depth = tn_panel_rows(job->product->kernel, depth),
-        .a = depth ? fetch_a(job, block, k, depth) : (TnTile){sums.data},
-        .b = sums.data,
-        .out_stride = sums.row_stride,
-        .alpha = product->alpha,
-        .beta = first ? product->beta : NULL,
-        .epilogue = {NULL, last ? epilogue->clamp : NULL, last ? epilogue->activate : NULL}};
-    for (int64_t done = 0; done < block->cols; done += strip.cols) {
-        Slab slab = {k, depth, block->col + done, tn_min(job->slab_cols, block->cols - done)};
+    const bool has_epilogue = !tn_is_integer_kernel(product->kernel);
+    const bool first = window.k == 0, last = window.k + window.depth == product->depth;
+    TnTile addend = first ? fetch_addend(job, block, window, sums) : sums;
+    TnStrip strip = {.rows = block->rows,
+                     .depth = tn_panel_rows(product->kernel, window.depth),
+                     .a = window.depth ? a : (TnTile){sums.data},
+                     .b = sums.data,
+                     .out_stride = sums.row_stride,
+                     .alpha = product->alpha,
+                     .beta = first ? product->beta : NULL,
+                     .widened = job->widens ? block->b_buffer : NULL};
+    if (last && has_epilogue)
+        strip.epilogue = (TnEpilogue){NULL, product->epilogue.clamp, product->epilogue.activate};
+    for (int64_t done = 0; done < window.cols; done += strip.cols) {
+        Slab slab = {window.k, window.depth, window.col + done,
+                     tn_min(job->slab_cols, window.cols - done)};
         if (job->method == TN_B_PACKED) /* a block may start in the middle of a panel */
             slab.cols = tn_min(slab.cols, job->slab_cols - (slab.col & (job->slab_cols - 1)));
         strip.cols = slab.cols;
         strip.out = tn_tile_at(sums, 0, done).data;
         if (addend.data)
             strip.addend = tn_tile_at(addend, 0, done);
-        if (first && epilogue->bias)
-            strip.epilogue.bias =
-                (const char *)epilogue->bias +
-                (block->batch[1] * product->cols + slab.col) * product->kernel->lane_size;
-        if (depth)
+        if (first && has_epilogue)
+            strip.epilogue.bias = bias_at(product, block, slab.col);
+        if (window.depth)
             fetch_b(job, block, slab, &strip);
         if (job->prefetches)
             strip.upcoming = find_upcoming(job, block, slab);
@@ -190,18 +224,50 @@ static void multiply_layer(const Job *job, const Block *block, TnTile sums, int6
     }
 }
 
-void tn_multiply_block(const Job *job, const Block *block) {
+static void requantize(const Job *job, const Block *block, Slab window, TnTile sums, TnTile out) {
     const TnProduct *product = job->product;
-    TnTile out = tile_of(&product->out, block, block->row, block->col), sums = out;
-    if (job->copies_out)
-        sums = tn_dense_tile(block->sum_buffer, job->product->kernel->sum_dtype, block->cols);
+    const TnPanels panels = panels_of(job, block);
+    TnRequantizing work = {.rows = block->rows,
+                           .cols = window.cols,
+                           .sums = sums,
+                           .totals = tn_totals_at(&panels, window.col),
+                           .input_offset = input_offset(product),
+                           .first_row = block->row,
+                           .epilogue = product->epilogue,
+                           .out = out};
+    work.epilogue.bias = bias_at(product, block, window.col);
+    if (product->scales.group_depth && !scales_in_microkernel(product))
+        work.scales = (const float *)tn_scales_at(&panels, 0, window.col).data;
+    if (product->addend.tile.data)
+        work.residual = tile_of(&product->addend, block, block->row, window.col);
+    product->kernel->integer.requantize(&work);
+}
+
+static void multiply_layer(const Job *job, const Block *block, int64_t k, int64_t depth) {
+    const TnProduct *product = job->product;
+    const TnMatrixKernel *kernel = product->kernel;
+    const TnTile a = depth ? fetch_a(job, block, k, depth) : (TnTile){0};
+    const int64_t end = block->col + block->cols;
+    for (Slab window = {k, depth, block->col}; window.col < end; window.col += window.cols) {
+        window.cols = tn_min(job->sum_cols - (window.col & (kernel->nr - 1)), end - window.col);
+        const TnTile out = tile_of(&product->out, block, block->row, window.col);
+        const int64_t stride = tn_is_integer_kernel(kernel) ? tn_padded_cols(kernel, window.cols) : window.cols;
+        const TnTile sums =
+            job->copies_out ? tn_dense_tile(block->sum_buffer, kernel->sum_dtype, stride) : out;
+        multiply_window(job, block, window, a, sums);
+        if (tn_is_integer_kernel(kernel))
+            requantize(job, block, window, sums, out);
+        else if (job->copies_out && k + depth == product->depth)
+            tn_copy_tile(kernel->isa, out, sums, block->rows, window.cols);
+    }
+}
+
+void tn_multiply_block(const Job *job, const Block *block) {
     int64_t k = 0;
     do {
-        multiply_layer(job, block, sums, k, tn_min(job->block_depth, product->depth - k));
+        multiply_layer(job, block, k, tn_min(job->block_depth, job->product->depth - k));
         k += job->block_depth;
-    } while (k < product->depth);
-    if (job->copies_out)
-        tn_copy_tile(job->product->kernel->isa, out, sums, block->rows, block->cols);
+    } while (k < job->product->depth);
 }
 
 void tn_multiply_slabs(const Job *job, int64_t begin, int64_t end) {

@@ -15,20 +15,22 @@ typedef enum TnMatrixMethod {
 
 /* Bytes of a thread's buffers. The second half of b's is for a gather that must then be packed. */
 typedef struct TnMatrixRoom {
-    size_t a, b, sums;
+    size_t a, b, sums, staged;
 } TnMatrixRoom;
 
 /*
  * The out is cut into blocks. A block's sums grow by layers of `block_depth` steps, and a layer is
- * computed in slabs of `slab_cols` columns, one call of the microkernel each.
+ * computed in slabs of `slab_cols` columns, one call of the microkernel each. If one layer is all,
+ * sums that must be copied out are kept for only `sum_cols` columns at a time.
  */
 typedef struct TnMatrixJob {
     const TnProduct *product;
     TnMatrixMethod method;
     bool copies_a, copies_out;
+    bool widens;         /* narrow weights meet enough rows to be widened beforehand */
     bool prefetches;     /* b is too large to be in the cache */
     bool prefetches_out; /* or else the out is, and is written by a copy */
-    int64_t block_rows, block_cols, block_depth, slab_cols;
+    int64_t block_rows, block_cols, block_depth, slab_cols, sum_cols;
     int64_t row_parts, col_parts; /* of each batch, for threads */
     TnMatrixRoom room;
     char *scratch;
@@ -38,7 +40,7 @@ typedef struct TnMatrixJob {
 typedef struct TnMatrixBlock {
     int64_t batch[2];
     int64_t row, col, rows, cols;
-    char *a_buffer, *b_buffer, *sum_buffer;
+    char *a_buffer, *b_buffer, *sum_buffer, *staged_buffer;
 } TnMatrixBlock;
 
 void tn_multiply_block(const TnMatrixJob *job, const TnMatrixBlock *block);

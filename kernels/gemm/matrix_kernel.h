@@ -19,6 +19,11 @@
 /* The rows of a full tile, in every kernel. */
 #define TN_MR 6
 
+/* Two formats of packed weights go by the name of another dtype. */
+#define TN_WIDENED_BFLOAT16 TN_UINT16 /* where TN_BFLOAT16 would have the input rounded too */
+/* 4-bit codes plus 8. A lane's low nibbles are its first four steps of k, and its high the rest. */
+#define TN_NIBBLES TN_UINT8
+
 /* Memory to draw into the cache meanwhile: `runs` runs of `bytes` bytes, `stride` bytes apart. */
 typedef struct TnUpcoming {
     const char *data;
@@ -29,6 +34,18 @@ typedef struct TnUpcoming {
 typedef struct TnSegment {
     int64_t a, b;
 } TnSegment;
+
+/* How narrow weights are scaled: each column has a factor for each group of steps of k. */
+typedef struct TnScaleFormat {
+    int64_t group_depth; /* 0 for no scales, and a multiple of 8 unless there is one group */
+    TnDtype dtype;       /* float32, or with several groups bfloat16 */
+} TnScaleFormat;
+
+typedef struct TnStripScales {
+    const char *data; /* a row for each group, as wide as the panel; or NULL */
+    TnDtype dtype;
+    int64_t first_rows, rows; /* of the panel: those left in the first group, and in each other */
+} TnStripScales;
 
 typedef struct TnStrip {
     int64_t rows, cols, depth; /* only `depth` may be 0. It counts rows of a panel. */
@@ -45,6 +62,9 @@ typedef struct TnStrip {
     TnUpcoming upcoming;
     const TnSegment *segments; /* for `multiply`: if there are any, k goes through each in turn */
     int64_t segment_count;
+    /* For narrow weights, where a strip lies within one panel. */
+    TnStripScales scales;
+    void *widened; /* room in which to widen b before many rows use it; NULL for few rows */
 } TnStrip;
 
 typedef void TnStripLoop(const TnStrip *strip);
@@ -57,11 +77,26 @@ typedef void TnStripLoop(const TnStrip *strip);
 typedef bool TnPackLoop(void *panel, int64_t width, const TnTile *from, int64_t depth,
                         int64_t cols);
 
+/* Puts `count` codes, a multiple of 4, in the form that a kernel multiplies, each xor `flip`. */
+typedef void TnStageLoop(void *to, const void *codes, int64_t count, uint8_t flip);
+
+/*
+ * What a kernel for integer factors adds. Its strips have contiguous rows of staged codes and no
+ * epilogue, go through all of k at once, and write whole vectors.
+ */
+typedef struct TnIntegerLoops {
+    TnStageLoop *stage;
+    int64_t staged_size; /* bytes for each code, and for each widened weight */
+    bool is_unsigned;    /* whether it multiplies the input as uint8 */
+    TnRequantizeLoop *requantize;
+} TnIntegerLoops;
+
 typedef struct TnMatrixKernel {
     const char *name;
     TnIsa isa;
     TnCpuFeature needs; /* beyond the instruction set */
     TnDtype factor_dtype, sum_dtype;
+    TnDtype panel_dtype; /* of a packed weight, whose format it names */
     int64_t lanes;     /* sums in a vector */
     int64_t lane_size; /* bytes in a sum, and in one lane of a panel */
     int64_t nr;        /* columns of a tile, and so of a panel. Its rows are TN_MR. */
@@ -80,7 +115,15 @@ typedef struct TnMatrixKernel {
     TnStripLoop *multiply_columns;
     /* For one row: it runs along a few rows of `b` at a time, and reads nothing beyond them. */
     TnStripLoop *multiply_row;
-    TnPackLoop *pack;
+    TnPackLoop *pack; /* NULL for narrow weights, which are only packed ahead of time */
+    /* Fills a strip's `widened`, or is NULL if b is multiplied as it is. */
+    TnStripLoop *widen;
+    TnIntegerLoops integer; /* all zeros for other kernels */
 } TnMatrixKernel;
+
+/* The kernels of one loop file, the best first. The last has no `multiply`. */
+typedef struct TnMatrixKernels {
+    TnMatrixKernel items[7];
+} TnMatrixKernels;
 
 #endif

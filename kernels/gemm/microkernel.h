@@ -191,6 +191,13 @@ TN_INLINE void finish_tile(Sums sums, const TnStrip *strip, Place at) {
         vec_store_upto(out + r * stride + v * LANES, sums[r][v], lanes_in(v, at, last));
 }
 
+/* For loops in which finishing takes little of the time. */
+__attribute__((unused)) static void finish_vector(const TnStrip *strip, Vec sum, int64_t row, int64_t col) {
+    Sums sums;
+    sums[0][0] = sum;
+    finish_tile(sums, strip, (Place){row, col, 1, 1});
+}
+
 TN_INLINE void multiply_tile(const TnStrip *strip, Place at, Factors factors,
                              Prefetcher *prefetcher) {
     Sums sums;

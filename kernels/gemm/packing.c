@@ -1,14 +1,10 @@
-/* Choosing how to pack a weight, and packing it. */
+/* Choosing how to pack a weight, and telling how one was packed. */
 #include "kernels/gemm/packing.h"
 
 #include <string.h>
 
 #include "kernels/conv/convolution_loops.h"
-#include "runtime/layout.h"
-#include "runtime/loops.h"
 #include "tenon/kernel.h"
-
-TN_SINGLE_LOOPS(const TnWinogradLoops, winograd);
 
 /* With fewer channels, Winograd's transforms and gathering in pairs cost more than they save. */
 enum { FEW_CHANNELS = 8 };
@@ -16,13 +12,11 @@ enum { FEW_CHANNELS = 8 };
 /* Keeps every size of a packed weight, and of the buffers that go with it, far from overflow. */
 #define MOST_WEIGHTS ((int64_t)1 << 44)
 
+/* Any deeper, and a sum of products of 255 and 128 might not fit in int32. */
+enum { DEEPEST_INTEGER_SUM = 1 << 16 };
+
 static int point_count(int tile_side) {
     return tile_side ? (tile_side + 2) * (tile_side + 2) : 1;
-}
-
-static int64_t packed_depth(const TnPacking *packing) {
-    return packing->channels *
-           (packing->tile_side ? point_count(packing->tile_side) : packing->taps);
 }
 
 static bool describe(TnKernelContext *ctx, TnPacking *packing, TnIntList size, int64_t groups) {
@@ -41,6 +35,7 @@ static bool describe(TnKernelContext *ctx, TnPacking *packing, TnIntList size, i
     TN_CHECK(ctx, groups == 1 || (groups > 1 && groups <= cols && cols % groups == 0),
              "expected 'groups' to divide the %" PRId64 " output channels, found %" PRId64, cols,
              groups);
+    packing->scales = (TnScaleFormat){0};
     packing->groups = groups;
     packing->cols = groups == 1 ? cols : cols / groups;
     packing->channels = size.items[1];
@@ -50,11 +45,12 @@ static bool describe(TnKernelContext *ctx, TnPacking *packing, TnIntList size, i
 }
 
 /* Change the version with any change to the layout. */
-enum { TAG_VERSION = 0x544e01 };
+enum { TAG_VERSION = 0x544e02 };
 
 typedef struct Tag {
     int64_t format; /* the version, and a byte each for NR, KR, the lanes and Winograd's tile */
     int64_t groups, cols, channels, taps;
+    int64_t scale_depth, scale_dtype;
 } Tag;
 
 static Tag tag_of(const TnPacking *packing) {
@@ -62,21 +58,35 @@ static Tag tag_of(const TnPacking *packing) {
     const int64_t layout =
         kernel->nr << 24 | kernel->kr << 16 | kernel->lanes << 8 | packing->tile_side;
     return (Tag){(int64_t)TAG_VERSION << 32 | layout, packing->groups, packing->cols,
-                 packing->channels, packing->taps};
+                 packing->channels, packing->taps, packing->scales.group_depth, packing->scales.dtype};
 }
 
-/* Elements of the weights themselves. */
+/* Elements of the weights themselves, with their totals and scales. */
 static int64_t weights_size(const TnPacking *packing) {
-    return packing->depthwise ? packing->taps * packing->depthwise_stride
-                              : packing->groups * packing->group_size;
+    if (!packing->depthwise)
+        return packing->groups * packing->group_size;
+    const int64_t scale_size = tn_is_narrow(packing->kernel) ? sizeof(float) : 0;
+    return (scale_size + packing->taps) * packing->depthwise_stride;
+}
+
+static int64_t group_size(const TnPacking *packing) {
+    const TnMatrixKernel *kernel = packing->kernel;
+    const TnPanels panels = {kernel, NULL, tn_packed_depth(packing), packing->cols, packing->scales};
+    if (!tn_is_narrow(kernel))
+        return tn_packed_size(kernel, panels.depth, panels.cols);
+    const int64_t column_size =
+        (tn_panel_rows(kernel, panels.depth) + 1) * kernel->lane_size +
+        tn_scale_groups(&panels) * (int64_t)tn_dtype_size(packing->scales.dtype);
+    return column_size * tn_padded_cols(kernel, panels.cols) /
+           (int64_t)tn_dtype_size(kernel->panel_dtype);
 }
 
 static void lay_out(TnPacking *packing, const TnMatrixKernel *kernel, int tile_side) {
     packing->kernel = kernel;
     packing->tile_side = tile_side;
     packing->depthwise_stride = tn_padded_cols(kernel, packing->groups);
-    packing->group_size = tn_packed_size(kernel, packed_depth(packing), packing->cols);
-    const int64_t tag_size = (int64_t)(sizeof(Tag) / tn_dtype_size(kernel->factor_dtype));
+    packing->group_size = group_size(packing);
+    const int64_t tag_size = (int64_t)(sizeof(Tag) / tn_dtype_size(kernel->panel_dtype));
     packing->sizes[0] = point_count(tile_side);
     packing->sizes[1] =
         tn_ceil_div(weights_size(packing) + tag_size, packing->sizes[0] * kernel->nr);
@@ -103,201 +113,148 @@ static double convolution_cost(const TnPacking *packing, TnIntList output_size, 
                      : (double)packing->taps * product;
 }
 
-bool tn_choose_packing(TnKernelContext *ctx, TnPacking *packing, TnIntList weight_size,
-                       int64_t groups, TnIntList output_size, bool prefers_bfloat16) {
-    TN_TRY(describe(ctx, packing, weight_size, groups));
-    bool rounds = prefers_bfloat16 && !packing->depthwise &&
-                  (packing->taps == 1 || packing->channels >= FEW_CHANNELS);
-    const TnMatrixKernel *kernel =
-        tn_best_matrix_kernel(ctx->isa, rounds ? TN_BFLOAT16 : TN_FLOAT32);
+/* The side of the Winograd tile that is faster than multiplying `kr` steps at a time, or 0. */
+static int best_tile_side(const TnPacking *packing, TnIntList output_size, int64_t kr) {
+    double best = convolution_cost(packing, output_size, 0) / (double)kr;
     int best_side = 0;
-    if (output_size.count == 2 && output_size.items[0] > 0 && output_size.items[1] > 0 &&
-        allows_winograd(weight_size, groups)) {
-        double best = convolution_cost(packing, output_size, 0) / (double)kernel->kr;
-        for (int side = 2; side <= 4; side += 2) {
-            double cost = convolution_cost(packing, output_size, side);
-            if (cost < best) {
-                best = cost;
-                best_side = side;
-            }
+    for (int side = 2; side <= 4; side += 2) {
+        double cost = convolution_cost(packing, output_size, side);
+        if (cost < best) {
+            best = cost;
+            best_side = side;
         }
     }
-    lay_out(packing, best_side ? tn_plain_matrix_kernel(ctx->isa, TN_FLOAT32) : kernel, best_side);
+    return best_side;
+}
+
+static bool is_valid_format(const TnPacking *packing, TnScaleFormat scales) {
+    const int64_t depth = packing->channels * packing->taps, group = scales.group_depth;
+    if (group == 0 || group == depth)
+        return scales.dtype == (group ? TN_FLOAT32 : 0);
+    return packing->taps == 1 && group > 0 && group % 8 == 0 && depth % group == 0 &&
+           (scales.dtype == TN_FLOAT32 || scales.dtype == TN_BFLOAT16);
+}
+
+/* Only codes can have several groups. */
+static bool describe_scales(TnKernelContext *ctx, TnPacking *packing, const TnTensor *scales,
+                            bool has_codes) {
+    const int64_t cols = packing->groups * packing->cols, depth = packing->channels * packing->taps;
+    const int64_t count = scales->rank == 2 && has_codes ? scales->sizes[1] : 1;
+    TN_CHECK(ctx, scales->rank == 1 + (scales->rank == 2 && has_codes) && scales->sizes[0] == cols,
+             "expected 'scale' to have shape [%" PRId64 "]%s, found %s", cols,
+             has_codes ? ", or a row of groups for each of those" : "", TN_SIZES_TEXT(scales));
+    if (count > 0 && depth >= count)
+        packing->scales = (TnScaleFormat){
+            depth / count, count > 1 && scales->dtype == TN_BFLOAT16 ? TN_BFLOAT16 : TN_FLOAT32};
+    TN_CHECK(ctx, count == 1 || (packing->scales.group_depth && depth % count == 0 &&
+                                 is_valid_format(packing, packing->scales)),
+             "expected the %" PRId64 " groups of 'scale' to split a matrix's rows of %" PRId64
+             " into multiples of 8",
+             count, depth);
     return true;
 }
 
+const TnMatrixKernel *tn_packed_kernel(TnIsa isa, TnDtype dtype, TnDtype format) {
+    if (dtype == TN_FLOAT32 && (format == TN_FLOAT32 || format == TN_BFLOAT16))
+        return tn_best_matrix_kernel(isa, format);
+    return tn_next_narrow_kernel(isa, dtype, format, NULL);
+}
+
+bool tn_choose_packing(TnKernelContext *ctx, TnPacking *packing, const TnTensor *weight,
+                       const TnTensor *scales, int64_t groups, TnIntList output_size,
+                       bool prefers_bfloat16) {
+    const TnDtype dtype = weight->dtype;
+    const bool has_codes = !tn_is_float(dtype);
+    TN_TRY(describe(ctx, packing, tn_sizes(weight), groups));
+    if (dtype == TN_NIBBLES) {
+        TN_CHECK(ctx, weight->rank == 2 && groups == 1,
+                 "expected 4-bit weights to be one matrix, found shape %s", TN_SIZES_TEXT(weight));
+        packing->channels *= 2;
+    }
+    TN_TRY(!scales || describe_scales(ctx, packing, scales, has_codes));
+    if (has_codes) {
+        lay_out(packing, tn_packed_kernel(ctx->isa, TN_INT8, dtype), 0);
+        return true;
+    }
+    const TnMatrixKernel *plain = tn_plain_matrix_kernel(ctx->isa, TN_FLOAT32), *kernel = plain;
+    if (prefers_bfloat16 && !packing->depthwise &&
+        (packing->taps == 1 || packing->channels >= FEW_CHANNELS))
+        kernel = tn_best_matrix_kernel(ctx->isa, TN_BFLOAT16);
+    const bool may_transform = output_size.count == 2 && output_size.items[0] > 0 &&
+                               output_size.items[1] > 0 && allows_winograd(tn_sizes(weight), groups);
+    const int side = may_transform ? best_tile_side(packing, output_size, kernel->kr) : 0;
+    if (side)
+        kernel = plain;
+    else if (kernel == plain && tn_is_half(dtype) && !packing->depthwise)
+        kernel = tn_packed_kernel(ctx->isa, TN_FLOAT32,
+                                  dtype == TN_BFLOAT16 ? TN_WIDENED_BFLOAT16 : dtype);
+    if (!tn_is_narrow(kernel))
+        packing->scales = (TnScaleFormat){0};
+    lay_out(packing, kernel, side);
+    return true;
+}
+
+/* Scales, which only the tag tells of, make a narrow weight longer. */
 static bool has_shape(TnPacking *packing, const TnMatrixKernel *kernel, int tile_side,
                       const TnTensor *packed) {
     lay_out(packing, kernel, tile_side);
-    return packed->dtype == kernel->factor_dtype &&
+    if (tn_is_narrow(kernel) && packed->rank == 3)
+        packing->sizes[1] = tn_max(packing->sizes[1], packed->sizes[1]);
+    return packed->dtype == kernel->panel_dtype &&
            tn_has_sizes(packed, (TnIntList){packing->sizes, 3});
 }
 
-bool tn_match_packing(TnKernelContext *ctx, TnPacking *packing, TnIntList weight_size,
-                      int64_t groups, const TnTensor *packed) {
+bool tn_match_packing(TnKernelContext *ctx, TnPacking *packing, TnDtype dtype,
+                      TnIntList weight_size, int64_t groups, const TnTensor *packed) {
     TN_TRY(describe(ctx, packing, weight_size, groups));
-    const TnMatrixKernel *plain = tn_plain_matrix_kernel(ctx->isa, TN_FLOAT32);
-    bool is_narrow = packed->dtype == TN_BFLOAT16 && !packing->depthwise;
-    bool matches = has_shape(
-        packing, is_narrow ? tn_best_matrix_kernel(ctx->isa, packed->dtype) : plain, 0, packed);
-    for (int side = 2; !matches && side <= 4 && allows_winograd(weight_size, groups); side += 2)
-        matches = has_shape(packing, plain, side, packed);
-    TN_CHECK(ctx, matches, "expected 'packed' to be a weight %s as packed for %s, found %s %s",
-             tn_ints_text(weight_size).chars, tn_isa_name(ctx->isa), tn_dtype_name(packed->dtype),
-             TN_SIZES_TEXT(packed));
+    const TnMatrixKernel *kernel = tn_packed_kernel(ctx->isa, dtype, packed->dtype);
+    const TnDtype depthwise_format = dtype == TN_FLOAT32 ? TN_FLOAT32 : TN_INT8;
+    bool matches = kernel && (!packing->depthwise || packed->dtype == depthwise_format) &&
+                   has_shape(packing, kernel, 0, packed);
+    const bool may_transform =
+        kernel && packed->dtype == TN_FLOAT32 && allows_winograd(weight_size, groups);
+    for (int side = 2; !matches && side <= 4 && may_transform; side += 2)
+        matches = has_shape(packing, kernel, side, packed);
+    TN_CHECK(ctx, matches,
+             "expected 'packed' to be a weight %s as packed for %s and inputs of %s, found %s %s",
+             tn_ints_text(weight_size).chars, tn_isa_name(ctx->isa), tn_dtype_name(dtype),
+             tn_dtype_name(packed->dtype), TN_SIZES_TEXT(packed));
+    /* A depthwise sum is kept in float32, which has 7 bits fewer. */
+    const int64_t deepest = DEEPEST_INTEGER_SUM >> (packing->depthwise ? 7 : 0);
+    TN_CHECK(ctx, dtype == TN_FLOAT32 || tn_packed_depth(packing) <= deepest,
+             "a sum of %" PRId64 " integer products might not be exact; the limit is %" PRId64,
+             tn_packed_depth(packing), deepest);
     return true;
 }
 
-bool tn_check_tag(TnKernelContext *ctx, const TnPacking *packing, const TnTensor *packed,
-                  const void *data) {
+bool tn_read_tag(TnKernelContext *ctx, TnPacking *packing, const TnTensor *packed,
+                 const void *data) {
+    Tag found;
+    memcpy(&found, (const char *)data + tn_nbytes(packed) - sizeof found, sizeof found);
+    const TnScaleFormat scales = {found.scale_depth, (TnDtype)(uint8_t)found.scale_dtype};
+    const bool is_narrow = tn_is_narrow(packing->kernel);
+    if (is_narrow && is_valid_format(packing, scales)) {
+        packing->scales = scales;
+        lay_out(packing, packing->kernel, 0);
+    }
     const Tag expected = tag_of(packing);
     TN_CHECK(ctx,
-             memcmp((const char *)data + tn_nbytes(packed) - sizeof(Tag), &expected, sizeof(Tag)) ==
-                 0,
+             memcmp(&found, &expected, sizeof found) == 0 &&
+                 (!is_narrow || packed->sizes[1] == packing->sizes[1]),
              "'packed' was packed from another shape, for another CPU or by another version of "
              "Tenon; pack the weight again");
+    TN_CHECK(ctx,
+             packing->kernel->sum_dtype == TN_FLOAT32 || scales.group_depth == 0 ||
+                 scales.group_depth == tn_packed_depth(packing),
+             "int8 weights with several groups of scales need a float32 input");
     return true;
 }
 
-typedef struct Job {
-    const TnPacking *packing;
-    const TnMatrixKernel *floats;
-    TnTile weight; /* a column for each output channel */
-    bool reorders; /* its rows go by channel and then by tap */
-    const float *scale;
-    char *packed;
-    float *scratch;
-} Job;
-
-static void scale_columns(float *restrict rows, int64_t stride, int64_t count,
-                          const float *restrict scale, int64_t cols) {
-    for (int64_t row = 0; row < count; row++, rows += stride) {
-        int64_t col = 0;
-        /* Compilers make one vector operation of four. */
-        for (; col + 4 <= cols; col += 4)
-            for (int i = 0; i < 4; i++)
-                rows[col + i] *= scale[col + i];
-        for (; col < cols; col++)
-            rows[col] *= scale[col];
-    }
-}
-
-/* Channels of a panel that pass through the scratch together. */
-static int64_t block_channels(const TnPacking *packing) {
-    enum { BLOCK_ROWS = 256 };
-    return tn_min(packing->channels, tn_round_up(BLOCK_ROWS / packing->taps + 1, 16));
-}
-
-static bool is_rounded(const TnPacking *packing) {
-    return packing->kernel->factor_dtype != TN_FLOAT32;
-}
-
-/* One block, and a whole float32 panel if that must be rounded to bfloat16 afterwards. */
-static int64_t floats_per_worker(const TnPacking *packing) {
-    int64_t channels = block_channels(packing) + (is_rounded(packing) ? packing->channels : 0);
-    return channels * packing->taps * packing->kernel->nr;
-}
-
-/* Spreads a block, whose rows go by channel and then by tap, over the taps or points of a panel. */
-static void spread_block(const Job *job, float *panel, const float *block, int64_t channels,
-                         int64_t width) {
-    const TnPacking *packing = job->packing;
-    const int64_t stride = packing->channels * width;
-    for (int64_t channel = 0; channel < channels; channel++, panel += width) {
-        const float *taps = block + channel * packing->taps * width;
-        if (!TN_SMALL && packing->tile_side)
-            TN_PICK(winograd_loops, job->floats->isa, TN_FLOAT32)
-                ->transform_weights(&(TnWinogradTile){packing->tile_side, width, panel, stride},
-                                    taps, width);
-        else
-            for (int64_t tap = 0; tap < packing->taps; tap++)
-                memcpy(panel + tap * stride, taps + tap * width, (size_t)width * sizeof(float));
-    }
-}
-
-/* Packs `cols` output channels from `first` as float32. */
-static void pack_floats(const Job *job, float *panel, float *block, int64_t first, int64_t cols) {
-    const TnPacking *packing = job->packing;
-    const int64_t width = tn_padded_cols(job->floats, cols), step = block_channels(packing);
-    for (int64_t channel = 0; channel < packing->channels; channel += step) {
-        int64_t channels = tn_min(step, packing->channels - channel);
-        int64_t k = channel * packing->taps, depth = channels * packing->taps;
-        float *rows = job->reorders ? block : panel + k * width;
-        tn_pack_panel(job->floats, rows, tn_tile_at(job->weight, k, first), depth, cols);
-        if (job->scale)
-            scale_columns(rows, width, depth, job->scale + first, cols);
-        if (job->reorders)
-            spread_block(job, panel + channel * width, block, channels, width);
-    }
-}
-
-static void pack_panels(void *argument, int64_t begin, int64_t end, int worker) {
-    const Job *job = argument;
-    const TnPacking *packing = job->packing;
-    const TnMatrixKernel *kernel = packing->kernel;
-    const int64_t depth = packed_depth(packing), count = tn_ceil_div(packing->cols, kernel->nr);
-    float *block = job->scratch + worker * floats_per_worker(packing);
-    float *unrounded = block + block_channels(packing) * packing->taps * kernel->nr;
-    for (int64_t number = begin; number < end; number++) {
-        int64_t group = number / count, col = number % count * kernel->nr;
-        int64_t cols = tn_min(kernel->nr, packing->cols - col);
-        int64_t offset = group * packing->group_size * (int64_t)tn_dtype_size(kernel->factor_dtype);
-        char *panel =
-            tn_panel_at(&(TnPanels){kernel, job->packed + offset, depth, packing->cols}, 0, col)
-                .data;
-        pack_floats(job, is_rounded(packing) ? unrounded : (float *)panel, block,
-                    group * packing->cols + col, cols);
-        if (is_rounded(packing))
-            tn_pack_panel(kernel, panel,
-                          tn_dense_tile(unrounded, TN_FLOAT32, tn_padded_cols(kernel, cols)), depth,
-                          cols);
-    }
-}
-
-/* The weight as a matrix, if one stride steps through each filter in row-major order. */
-static bool as_matrix(const TnTensor *weight, TnTile *matrix) {
-    TnTensor view = tn_view(weight);
-    TnIntList sizes = TN_INTS(weight->sizes[0], tn_size_between(weight, 1, weight->rank));
-    if (!tn_view_try_reshape(&view, sizes))
-        return false;
-    *matrix = (TnTile){view.data, view.dtype, view.strides[0], view.strides[1]};
-    return true;
-}
-
-bool tn_pack_weight(TnKernelContext *ctx, const TnPacking *packing, const TnTensor *weight,
-                    const float *scale, void *packed) {
-    size_t size = tn_dtype_size(packing->kernel->factor_dtype);
-    Job job = {.packing = packing, .reorders = packing->taps > 1, .scale = scale, .packed = packed};
-    job.floats = tn_plain_matrix_kernel(ctx->isa, TN_FLOAT32);
-    TnTensor dense = *weight;
-    if (!as_matrix(weight, &job.weight))
-        TN_TRY(tn_stage(ctx, &dense, weight->dtype, NULL) && as_matrix(&dense, &job.weight));
-    TN_TRY(job.scratch =
-               tn_scratch(ctx, tn_saturating_bytes(floats_per_worker(packing),
-                                                   tn_thread_count(ctx) * sizeof(float))));
-    /* The shape rounds the size up, and what lies beyond the weights must not be left to chance. */
-    char *rest = job.packed + (size_t)weights_size(packing) * size;
-    char *end =
-        job.packed + (size_t)(packing->sizes[0] * packing->sizes[1] * packing->sizes[2]) * size;
-    memset(rest, 0, (size_t)(end - rest));
+void tn_write_tag(const TnPacking *packing, void *packed) {
+    const size_t size = tn_dtype_size(packing->kernel->panel_dtype);
+    const size_t used = tn_packed_depth(packing) ? (size_t)weights_size(packing) * size : 0;
+    const size_t whole = (size_t)(packing->sizes[0] * packing->sizes[1] * packing->sizes[2]) * size;
     const Tag tag = tag_of(packing);
-    memcpy(end - sizeof tag, &tag, sizeof tag);
-    if (weights_size(packing) == 0)
-        return true;
-    if (packing->depthwise) {
-        tn_pack_panel(job.floats, packed, job.weight, packing->taps, packing->groups);
-        if (scale)
-            scale_columns(packed, packing->depthwise_stride, packing->taps, scale, packing->groups);
-        return true;
-    }
-    int64_t panels = packing->groups * tn_ceil_div(packing->cols, packing->kernel->nr);
-    tn_parallel_for(ctx, panels, 1 + 512 / packed_depth(packing), pack_panels, &job);
-    return true;
-}
-
-void tn_plan_packing(const TnKernelContext *ctx, TnPlan *plan, const TnPacking *packing,
-                     const TnTensor *weight) {
-    if (!as_matrix(weight, &(TnTile){0}))
-        tn_plan_scratch(plan, tn_numel(weight), tn_dtype_size(weight->dtype));
-    tn_plan_scratch(plan, floats_per_worker(packing), tn_thread_count(ctx) * sizeof(float));
+    memset((char *)packed + used, 0, whole - used);
+    memcpy((char *)packed + whole - sizeof tag, &tag, sizeof tag);
 }

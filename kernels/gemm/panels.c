@@ -7,9 +7,8 @@
 
 TN_NUMBER_LOOPS(const TnMatrixKernel, plain_kernel);
 TN_SINGLE_LOOPS(const TnMatrixKernel, bfloat16_kernel);
-
-/* The kernels for narrow factors, the best first, each with a row for every instruction set. */
-static const TnMatrixKernel *const (*const narrow_kernels[])[1] = {bfloat16_kernel_loops};
+TN_SINGLE_LOOPS(const TnMatrixKernels, widening_kernels);
+TN_SINGLE_LOOPS(const TnMatrixKernels, integer_kernels);
 
 const TnMatrixKernel *tn_plain_matrix_kernel(TnIsa isa, TnDtype dtype) {
     return TN_PICK(plain_kernel_loops, isa, dtype);
@@ -17,14 +16,34 @@ const TnMatrixKernel *tn_plain_matrix_kernel(TnIsa isa, TnDtype dtype) {
 
 const TnMatrixKernel *tn_next_matrix_kernel(TnIsa isa, TnDtype dtype,
                                             const TnMatrixKernel *previous) {
-    for (size_t i = 0; i < TN_COUNT(narrow_kernels); i++) {
-        const TnMatrixKernel *kernel = *narrow_kernels[i][tn_isa_row(isa)];
-        if (!previous && kernel->multiply && kernel->factor_dtype == dtype &&
-            tn_cpu_has(kernel->needs))
+    const TnMatrixKernel *pairs = TN_PICK(bfloat16_kernel_loops, isa, TN_FLOAT32);
+    if (!previous && pairs->multiply && pairs->factor_dtype == dtype && tn_cpu_has(pairs->needs))
+        return pairs;
+    return previous && previous != pairs ? NULL : tn_plain_matrix_kernel(isa, dtype);
+}
+
+const TnMatrixKernel *tn_next_narrow_kernel(TnIsa isa, TnDtype factor_dtype, TnDtype panel_dtype,
+                                            const TnMatrixKernel *previous) {
+    const TnMatrixKernels *kernels = factor_dtype == TN_FLOAT32
+                                         ? TN_PICK(widening_kernels_loops, isa, TN_FLOAT32)
+                                         : TN_PICK(integer_kernels_loops, isa, TN_FLOAT32);
+    for (const TnMatrixKernel *kernel = previous ? previous + 1 : kernels->items; kernel->multiply;
+         kernel++)
+        if (kernel->panel_dtype == panel_dtype && tn_cpu_has(kernel->needs))
             return kernel;
-        previous = previous == kernel ? NULL : previous;
-    }
-    return previous ? NULL : tn_plain_matrix_kernel(isa, dtype);
+    return NULL;
+}
+
+TnStripScales tn_scales_at(const TnPanels *panels, int64_t k, int64_t col) {
+    const TnMatrixKernel *kernel = panels->kernel;
+    const int64_t padded = tn_padded_cols(kernel, panels->cols), first = col & -kernel->nr;
+    const int64_t depth = panels->scales.group_depth, rows = tn_panel_rows(kernel, depth);
+    const int64_t group = k < depth ? 0 : k / depth;
+    const int64_t index =
+        first * tn_scale_groups(panels) + group * tn_min(kernel->nr, padded - first) + col - first;
+    return (TnStripScales){
+        tn_totals_at(panels, padded) + index * (int64_t)tn_dtype_size(panels->scales.dtype),
+        panels->scales.dtype, rows - tn_panel_rows(kernel, k - group * depth), rows};
 }
 
 /* Casts a few rows at a time into a form that every kernel can pack. */

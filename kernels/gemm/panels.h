@@ -24,6 +24,18 @@ static inline const TnMatrixKernel *tn_best_matrix_kernel(TnIsa isa, TnDtype dty
 /* The kernel that multiplies and adds in the compute type of `dtype`. */
 const TnMatrixKernel *tn_plain_matrix_kernel(TnIsa isa, TnDtype dtype);
 
+/* Goes likewise through the kernels for float32 or int8 times narrow weights of a format. */
+const TnMatrixKernel *tn_next_narrow_kernel(TnIsa isa, TnDtype factor_dtype, TnDtype panel_dtype,
+                                            const TnMatrixKernel *previous);
+
+static inline bool tn_is_narrow(const TnMatrixKernel *kernel) {
+    return !kernel->pack;
+}
+
+static inline bool tn_is_integer_kernel(const TnMatrixKernel *kernel) {
+    return kernel->integer.stage;
+}
+
 /* Whether the microkernels can read `addend` where it lies. */
 static inline bool tn_reads_addend(const TnMatrixKernel *kernel, TnTile addend) {
     return addend.dtype == kernel->sum_dtype && (addend.col_stride == 0 || addend.col_stride == 1);
@@ -50,6 +62,7 @@ typedef struct TnPanels {
     const TnMatrixKernel *kernel;
     char *data;
     int64_t depth, cols;
+    TnScaleFormat scales; /* of narrow weights */
 } TnPanels;
 
 /* The panel that begins at `col`, from row `k` of the matrix on. Its elements are lanes. */
@@ -60,6 +73,24 @@ static inline TnTile tn_panel_at(const TnPanels *panels, int64_t k, int64_t col)
         col * tn_panel_rows(kernel, panels->depth) + tn_panel_rows(kernel, k) * width;
     return tn_dense_tile(panels->data + lanes * kernel->lane_size, kernel->sum_dtype, width);
 }
+
+/*
+ * Narrow panels are followed by a row with each column's total, as TnRequantizing wants it. Then
+ * come the scales of each panel in turn, with a row for each group.
+ */
+static inline char *tn_totals_at(const TnPanels *panels, int64_t col) {
+    const TnMatrixKernel *kernel = panels->kernel;
+    const int64_t lanes = tn_panel_rows(kernel, panels->depth) * tn_padded_cols(kernel, panels->cols);
+    return panels->data + (lanes + col) * kernel->lane_size;
+}
+
+static inline int64_t tn_scale_groups(const TnPanels *panels) {
+    const int64_t depth = panels->scales.group_depth;
+    return depth == 0 ? 0 : depth >= panels->depth ? 1 : panels->depth / depth;
+}
+
+/* The scales from row `k` and column `col` to the end of their panel, for weights with scales. */
+TnStripScales tn_scales_at(const TnPanels *panels, int64_t k, int64_t col);
 
 /* Packs one panel, of any width, from any real dtype and strides. */
 void tn_pack_panel(const TnMatrixKernel *kernel, void *panel, TnTile from, int64_t depth,

@@ -28,12 +28,6 @@ TN_INLINE void for_dtype_of_b(void loop(const TnStrip *, TnDtype), const TnStrip
 #endif
 }
 
-static void finish_vector(const TnStrip *strip, Vec sum, int64_t row, int64_t col) {
-    Sums sums;
-    sums[0][0] = sum;
-    finish_tile(sums, strip, (Place){row, col, 1, 1});
-}
-
 /* Rows of b that one row of a runs along together. */
 enum { ROW_STEPS = 4 };
 
@@ -227,6 +221,7 @@ const TnMatrixKernel TN_LOOP(plain_kernel) = {
     .isa = TARGET_ISA,
     .factor_dtype = ELEM_DTYPE,
     .sum_dtype = ELEM_DTYPE,
+    .panel_dtype = ELEM_DTYPE,
     .lanes = LANES,
     .lane_size = ELEM_BYTES,
     .nr = PANEL_WIDTH,

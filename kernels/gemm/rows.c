@@ -40,14 +40,16 @@ bool tn_multiply_rows(TnKernelContext *ctx, TnProduct *product, const TnTensor *
         return true;
     if (!as_rows(input, &product->a.tile) || input->data == out->data)
         TN_TRY(copy_rows(ctx, input, &product->a.tile));
+    if (tn_is_integer_kernel(product->kernel))
+        product->a.tile.dtype = TN_INT8;
     if (addend && !as_rows(addend, &product->addend.tile))
         TN_TRY(copy_rows(ctx, addend, &product->addend.tile));
     return as_rows(out, &product->out.tile) ? tn_multiply(ctx, product)
                                             : multiply_into_copy(ctx, product, out);
 }
 
-void tn_plan_rows(const TnKernelContext *ctx, TnPlan *plan, const TnTensor *input, int64_t cols,
-                  int copies) {
+void tn_plan_rows(const TnKernelContext *ctx, TnPlan *plan, const TnMatrixKernel *kernel,
+                  const TnTensor *input, int64_t cols, int copies) {
     int64_t rows = tn_size_between(input, 0, input->rank - 1),
             depth = input->sizes[input->rank - 1];
     size_t size = tn_dtype_size(input->dtype);
@@ -56,5 +58,5 @@ void tn_plan_rows(const TnKernelContext *ctx, TnPlan *plan, const TnTensor *inpu
         tn_plan_scratch(plan, tn_numel(input), size);
     for (int i = 0; i < copies; i++)
         tn_plan_scratch(plan, rows, tn_saturating_bytes(cols, size));
-    tn_plan_product(ctx, plan, input->dtype, rows, cols, depth);
+    tn_plan_product_with(ctx, plan, kernel, rows, cols, depth);
 }

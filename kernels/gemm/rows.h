@@ -23,7 +23,7 @@ bool tn_multiply_rows(TnKernelContext *ctx, TnProduct *product, const TnTensor *
                       const TnTensor *addend, const TnTensor *out);
 
 /* `copies` counts those of the addend and the out that may have to be copied. */
-void tn_plan_rows(const TnKernelContext *ctx, TnPlan *plan, const TnTensor *input, int64_t cols,
-                  int copies);
+void tn_plan_rows(const TnKernelContext *ctx, TnPlan *plan, const TnMatrixKernel *kernel,
+                  const TnTensor *input, int64_t cols, int copies);
 
 #endif

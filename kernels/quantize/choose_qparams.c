@@ -129,3 +129,50 @@ bool tn_choose_qparams_per_token_kernel(TnKernelContext *ctx, const TnTensor *in
                    choose_for_tokens, &job);
     return true;
 }
+
+bool tn_quantize_tokens_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
+    TnTensor tokens = *args[TENON_QUANTIZE_TOKENS_INPUT].tensor;
+    TN_CHECK(ctx, tokens.rank > 0, "expected 'input' to have dimensions, found none");
+    tn_plan_out(plan, 0, TN_INT8, tn_sizes(&tokens));
+    tokens.sizes[tokens.rank - 1] = 1;
+    tn_plan_out(plan, 1, TN_FLOAT32, tn_sizes(&tokens));
+    tn_plan_out(plan, 2, TN_INT32, tn_sizes(&tokens));
+    return true;
+}
+
+typedef struct Tokens {
+    Job job;
+    int8_t *codes;
+    float *scales;
+    int32_t *zero_points;
+} Tokens;
+
+/* The least value gets the lowest code, as in XNNPACK. */
+static void quantize_tokens(void *argument, int64_t begin, int64_t end, int worker) {
+    (void)worker;
+    const Tokens *tokens = argument;
+    const TnTensor *input = tokens->job.input;
+    const int64_t length = input->sizes[input->rank - 1];
+    for (int64_t token = begin; token < end; token++) {
+        const Range range = range_of(&tokens->job, token * length, (token + 1) * length);
+        const float width = range.ends[1] - range.ends[0];
+        float inverse = width < 1e-35F ? 1 : UINT8_MAX / width;
+        float zero_point =
+            (float)nearest_within(INT8_MIN - range.ends[0] * inverse, INT8_MIN, INT8_MAX);
+        tokens->scales[token] = 1 / inverse;
+        tokens->zero_points[token] = (int32_t)zero_point;
+        const TnMapWork work = {1, length, &(TnQuantizing){INT8_MIN, INT8_MAX},
+                                {tn_dense_tile(tokens->codes + token * length, TN_INT8, 0),
+                                 tn_dense_tile((float *)input->data + token * length, TN_FLOAT32, 0),
+                                 {(char *)&inverse}, {(char *)&zero_point}}};
+        TN_PICK(quantize_loops, tokens->job.isa, TN_FLOAT32)->quantize(&work);
+    }
+}
+
+bool tn_quantize_tokens_kernel(TnKernelContext *ctx, const TnTensor *input, TnTensor *out,
+                               TnTensor *scales, TnTensor *zero_points) {
+    Tokens tokens = {{ctx->isa, input}, out->data, scales->data, zero_points->data};
+    tn_share_items(ctx, tn_numel(scales), 2 * input->sizes[input->rank - 1] * (int64_t)sizeof(float),
+                   quantize_tokens, &tokens);
+    return true;
+}

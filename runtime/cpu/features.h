@@ -7,9 +7,13 @@
 typedef enum TnCpuFeature {
     TN_CPU_ANY, /* what every CPU has */
     TN_CPU_AVX2,
+    TN_CPU_AVX_VNNI,
     TN_CPU_AVX512,
     TN_CPU_AVX512_BF16,
-    TN_CPU_NEON
+    TN_CPU_AVX512_VNNI,
+    TN_CPU_NEON,
+    TN_CPU_DOTPROD,
+    TN_CPU_I8MM
 } TnCpuFeature;
 
 /* Thread-safe, and cheap enough for every call. */

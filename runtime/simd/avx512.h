@@ -73,7 +73,10 @@ TN_INLINE __m256i load_half_register(const uint16_t *from, size_t count) {
 }
 
 TN_INLINE void store_half_register(uint16_t *to, __m256i halves, size_t count) {
-    _mm256_mask_storeu_epi16(to, (__mmask16)first_bits(count), halves);
+    if (__builtin_constant_p(count) && count == 16)
+        _mm256_storeu_si256((__m256i *)to, halves);
+    else
+        _mm256_mask_storeu_epi16(to, (__mmask16)first_bits(count), halves);
 }
 
 TN_INLINE __m256i pack_halves(Register lanes) {

@@ -28,8 +28,8 @@ TN_INLINE Vec vec_zip_within_pieces(Vec a, Vec b, int half) {
 
 TN_INLINE Vec vec_zip_pieces(Vec a, Vec b, int half) {
 #if PIECES > 1
-    typedef long long Words __attribute__((vector_size(VECTOR_BYTES)));
-    Words x = (Words)a, y = (Words)b;
+    typedef long long Longs __attribute__((vector_size(VECTOR_BYTES)));
+    Longs x = (Longs)a, y = (Longs)b;
 #endif
 #if PIECES == 4
     return (Vec)(half ? __builtin_shufflevector(x, y, 4, 5, 12, 13, 6, 7, 14, 15)

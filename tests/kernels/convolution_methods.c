@@ -101,9 +101,9 @@ static void force_each_method(const Trial *trial, TnConvolution convolution, int
 
 static void try_packed(const Trial *trial, TnIntList output_size, bool bfloat16, int *uses) {
     TnPacking packing;
-    ASSERT_OK(tn_choose_packing(ctx, &packing, tn_sizes(trial->weight), trial->layer->groups,
+    ASSERT_OK(tn_choose_packing(ctx, &packing, trial->weight, NULL, trial->layer->groups,
                                 output_size, bfloat16));
-    TnTensor *packed = OUT(packing.kernel->factor_dtype, ((TnIntList){packing.sizes, 3}));
+    TnTensor *packed = OUT(packing.kernel->panel_dtype, ((TnIntList){packing.sizes, 3}));
     ASSERT_OK(tn_pack_weight(ctx, &packing, trial->weight, NULL, packed->data));
     tn_scratch_rewind(ctx, 0);
     TnConvolution convolution = describe(trial);

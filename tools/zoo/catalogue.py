@@ -19,9 +19,11 @@ TOLERANCE = 1e-4
 # Each name is a function of its module.
 MODULES = {
     "vision": """resnet18 resnet18_batch8 mobilenet_v2 vit_tiny convnext_atto efficientnet_b0 swin
-        ssdlite unet cnn_int8""",
+        ssdlite unet""",
     "text": "minilm minilm_dynamic distilgpt2 distilgpt2_decode llama t5_small lstm mlp",
     "audio": "whisper_tiny wav2vec2",
+    "narrow": """cnn_int8 resnet18_int8 resnet50_int8 mobilenet_v2_int8 efficientnet_b0_int8
+        minilm_int8 vit_tiny_int8 t5_small_int8 resnet18_float16 minilm_float16 llama_bfloat16""",
 }
 HOMES = {name: module for module, names in MODULES.items() for name in names.split()}
 

@@ -47,7 +47,7 @@ def main() -> int:
         failures += not all(right for right, _ in verdicts.values())
         columns = (f"{label} {text}" for label, (_, text) in verdicts.items())
         print(
-            f"{name:18}", "delegated" if delegated else "plain    ", *columns, sep="  ", flush=True
+            f"{name:20}", "delegated" if delegated else "plain    ", *columns, sep="  ", flush=True
         )
     return 1 if failures else 0
 

@@ -45,7 +45,7 @@ def write_whole(path: Path, contents: bytes) -> None:
 
 @torch.no_grad()
 def write_calls(subject: Subject, directory: Path) -> None:
-    module = copy.deepcopy(subject.module)  # the calls may change its buffers
+    module = copy.deepcopy(subject.original or subject.module)  # calls may change its buffers
     for number, inputs in enumerate(subject.calls):
         folder = directory / f"call{number}"
         folder.mkdir(parents=True, exist_ok=True)

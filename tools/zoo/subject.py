@@ -14,6 +14,8 @@ class Subject:
     calls: list[tuple[torch.Tensor, ...]]  # the inputs of successive calls; the first is exported
     dynamic_shapes: Any = None
     tolerance: float = TOLERANCE
+    original: torch.nn.Module | None = None  # in float32; if there is one, it gives the answers
+    quantization: str | None = None  # "static" or "dynamic", for a peer to do to the original
 
 
 class FirstOutput(torch.nn.Module):

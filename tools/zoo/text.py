@@ -111,7 +111,8 @@ def t5_small() -> Subject:
     tokenizer = transformers.AutoTokenizer.from_pretrained(T5_SMALL)
     source = tokenizer(f"translate English to German: {SENTENCES[2]}", return_tensors="pt")
     target = tokenizer("<pad> Die Fähre verlässt den Hafen um sechs Uhr", return_tensors="pt")
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(T5_SMALL)
+    # The ONNX exporter fails on its other kind of attention.
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(T5_SMALL, attn_implementation="eager")
     module = FirstOutput(model, "input_ids", "decoder_input_ids", use_cache=False)
     return Subject(module, [(source.input_ids, target.input_ids)])
 

@@ -101,25 +101,3 @@ class UNet(nn.Module):
 
 def unet() -> Subject:
     return untrained_subject(UNet(), 128)
-
-
-def cnn_int8() -> Subject:
-    """Quantized by PyTorch's PT2E flow, with per-channel weights."""
-    from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
-    from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
-
-    layers: list[nn.Module] = []
-    for before, after in (3, 16), (16, 32), (32, 64):
-        layers += [nn.Conv2d(before, after, 3, 2, 1), nn.BatchNorm2d(after), nn.ReLU()]
-    head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 100)
-    subject = untrained_subject(nn.Sequential(*layers, *head), 64)
-    config = xnnpack.get_symmetric_quantization_config(is_per_channel=True)
-    graph = torch.export.export(subject.module, subject.calls[0]).module()
-    observed = prepare_pt2e(graph, xnnpack.XNNPACKQuantizer().set_global(config))
-    for inputs in subject.calls:
-        observed(*inputs)
-    quantized = convert_pt2e(observed)
-    # A last-bit difference in a sum can move a value to the next step, so allow one output step.
-    step = quantized.graph.output_node().args[0][0].args[1]
-    largest = min(quantized(*inputs).abs().max().item() for inputs in subject.calls)
-    return Subject(quantized, subject.calls, tolerance=1.01 * step / largest)

@@ -14,7 +14,8 @@ static const char *const argument_flags[] = {"TN_ARG_OPTIONAL", "TN_ARG_KEYWORD"
 static const char *const schema_flags[] = {
     "TN_OP_PRIMITIVE", "TN_OP_DATA_DEPENDENT", "TN_OP_RANDOM",   "TN_OP_ELEMENTWISE",
     "TN_OP_PURE",      "TN_OP_KEEPS_LAYOUT",   "TN_OP_IN_PLACE", "TN_OP_UPDATE",
-    "TN_OP_COPY",      "TN_OP_RESHAPE",        "TN_OP_VIEW", "TN_OP_SELECTS", "TN_OP_CONTINUOUS"};
+    "TN_OP_COPY",      "TN_OP_RESHAPE",        "TN_OP_VIEW",     "TN_OP_SELECTS",
+    "TN_OP_CONTINUOUS"};
 static const char *const kernel_flags[] = {"TN_KERNEL_STRIDED", "TN_KERNEL_MIXED",
                                            "TN_KERNEL_ALIASED", "TN_KERNEL_OVERRIDE",
                                            "TN_KERNEL_BUILT_IN"};

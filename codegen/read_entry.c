@@ -53,9 +53,10 @@ static bool read_arg_dtypes(Reader *reader, Operator *op) {
 }
 
 static bool read_traits(Reader *reader, Operator *op) {
-    static const char *const names[] = {"primitive", "data_dependent", "random",   "elementwise",
-                                        "pure",      "keeps_layout",   "in_place", "update",
-                                        "copy",      "reshape",        "view", "selects", "continuous", NULL};
+    static const char *const names[] = {
+        "primitive",    "data_dependent", "random",     "elementwise", "pure",
+        "keeps_layout", "in_place",       "update",     "copy",        "reshape",
+        "view",         "selects",        "continuous", NULL};
     const Node *traits = tn_node_get(op->entry, "traits");
     op->traits = op->schema.result == TN_TYPE_NONE ? 0 : TN_OP_PRIMITIVE;
     TN_TRY(!traits || tn_node_flags(reader, traits, names, "trait", &op->traits));
@@ -117,7 +118,8 @@ static bool check_traits(Reader *reader, const Operator *op) {
     REQUIRE(reader, traits->at, !(op->traits & TN_OP_PURE && op->traits & TN_OP_RANDOM),
             "a random operator is not pure");
     REQUIRE(reader, traits->at, op->is_in_library || op->traits < TN_OP_VIEW,
-            "only a built-in operator has the trait 'view', 'selects' or 'continuous'; a 'reshape' also costs no copy");
+            "only a built-in operator has the trait 'view', 'selects' or 'continuous'; a 'reshape' "
+            "also costs no copy");
     return true;
 }
 

@@ -137,7 +137,8 @@ TnVar *tn_element_var(TnGraph *graph, TnDtype dtype, TnScalar value) {
 }
 
 TnVar *tn_floats_var(TnGraph *graph, TnFloatList floats) {
-    floats.items = tn_slab_copy(graph->ctx, &graph->slab, floats.items, floats.count, sizeof(double));
+    floats.items =
+        tn_slab_copy(graph->ctx, &graph->slab, floats.items, floats.count, sizeof(double));
     return floats.items ? tn_constant_var(graph, tn_box_floats(floats)) : NULL;
 }
 

@@ -45,5 +45,6 @@ bool tn_apply_view(TnGraph *graph, const TnNode *node, TnTensor *view) {
     const TnTensor *out = tn_tensor_of(node->outs[0]);
     bool applied = tn_view_function(node->kernel->schema)(graph->ctx, args, view);
     tn_context_clear(graph->ctx);
-    return applied && tn_tensor_of(node->args[TN_SELF])->dtype == out->dtype && tn_has_sizes(view, tn_sizes(out));
+    return applied && tn_tensor_of(node->args[TN_SELF])->dtype == out->dtype &&
+           tn_has_sizes(view, tn_sizes(out));
 }

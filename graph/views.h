@@ -18,8 +18,9 @@ bool tn_same_sizes(const TnVar *a, const TnVar *b);
 bool tn_permutation(const TnNode *permute, int64_t *dims);
 
 /*
- * Applies a view node to `*view`, which starts in the shape of its input, if all its other arguments are
- * constant and the result has the shape of its out. Never leaves a failure in the context.
+ * Applies a view node to `*view`, which starts in the shape of its input, if all its other
+ * arguments are constant and the result has the shape of its out. Never leaves a failure in the
+ * context.
  */
 bool tn_apply_view(TnGraph *graph, const TnNode *node, TnTensor *view);
 

@@ -171,7 +171,8 @@ static bool try_to_add(Group *group, const TnVar *var) {
     const TnNode *node = var->producer;
     /* Dequantizing again costs less than reading floats. */
     const bool may_repeat = tn_made_by(var, OP_QUANTIZED_DEQUANTIZE_PER_TENSOR);
-    TN_ONLY_IF(node && tn_is_float32(var) && position_in(group, node) < 0 && group->count < TN_CHAIN_MAX_STEPS &&
+    TN_ONLY_IF(node && tn_is_float32(var) && position_in(group, node) < 0 &&
+               group->count < TN_CHAIN_MAX_STEPS &&
                tn_same_sizes(var, group->nodes[group->count - 1]->outs[0]) &&
                (may_repeat || uses_within(group, var) == var->uses));
     Group larger = *group;
@@ -223,9 +224,9 @@ static void fuse(TnGraph *graph, TnNode *node, void *state) {
     TnIntList steps = {(int64_t *)program.steps, (size_t)group->count * TN_CHAIN_STEP_SIZE};
     TnVar *inputs = tn_list_var(graph, TN_TAG_TENSOR_LIST,
                                 (TnVarList){program.inputs, (size_t)program.input_count});
-    tn_replace(node->outs[0], TN_EMIT_LIKE(graph, node->outs[0], OP_TENON_CHAIN, inputs,
-                                           tn_floats_var(graph, constants),
-                                           tn_ints_var(graph, steps)));
+    tn_replace(node->outs[0],
+               TN_EMIT_LIKE(graph, node->outs[0], OP_TENON_CHAIN, inputs,
+                            tn_floats_var(graph, constants), tn_ints_var(graph, steps)));
 }
 
 bool tn_fuse_chains(TnGraph *graph) {

@@ -14,10 +14,10 @@ static TnVar *same_codes(const TnVar *reals, const TnCoding *wanted) {
         tn_code_dtype(&given) != tn_code_dtype(wanted) ||
         !tn_same_coding(given.qparams, wanted->qparams))
         return NULL;
-    const bool fits = tn_has_full_range(wanted->qparams) ||
-                      (tn_match_quantizing(given.codes->producer, &first) &&
-                       first.qparams.min >= wanted->qparams.min &&
-                       first.qparams.max <= wanted->qparams.max);
+    const bool fits =
+        tn_has_full_range(wanted->qparams) ||
+        (tn_match_quantizing(given.codes->producer, &first) &&
+         first.qparams.min >= wanted->qparams.min && first.qparams.max <= wanted->qparams.max);
     return fits ? given.codes : NULL;
 }
 
@@ -27,11 +27,13 @@ static TnVar *concatenate_codes(TnGraph *graph, const TnNode *cat, const TnCodin
     for (size_t i = 0; codes && i < parts.count; i++) {
         codes[i] = same_codes(parts.items[i], coding);
         if (!codes[i] && tn_is_float32(parts.items[i]))
-            codes[i] = tn_emit_quantize(graph, parts.items[i], coding->qparams, tn_code_dtype(coding));
+            codes[i] =
+                tn_emit_quantize(graph, parts.items[i], coding->qparams, tn_code_dtype(coding));
     }
-    return codes ? TN_EMIT_LIKE(graph, coding->codes, OP_CAT,
-                                tn_list_var(graph, TN_TAG_TENSOR_LIST, (TnVarList){codes, parts.count}),
-                                cat->args[CAT_DIM])
+    return codes ? TN_EMIT_LIKE(
+                       graph, coding->codes, OP_CAT,
+                       tn_list_var(graph, TN_TAG_TENSOR_LIST, (TnVarList){codes, parts.count}),
+                       cat->args[CAT_DIM])
                  : NULL;
 }
 
@@ -49,7 +51,8 @@ static TnVar *sink_dequantizing(TnGraph *graph, const TnNode *node) {
     if (is_view && dequantize->op == OP_QUANTIZED_DEQUANTIZE_PER_TENSOR_TENSOR) {
         TnVar *args[QUANTIZED_DEQUANTIZE_PER_TENSOR_TENSOR_OUT];
         for (size_t i = 0; i < TN_COUNT(args); i++)
-            args[i] = i ? dequantize->args[i] : tn_emit_again(graph, node, dequantize->args[TN_SELF]);
+            args[i] =
+                i ? dequantize->args[i] : tn_emit_again(graph, node, dequantize->args[TN_SELF]);
         return tn_emit_into(graph, tn_var_like(graph, node->outs[0]), dequantize->op,
                             (TnVarList){args, TN_COUNT(args)});
     }

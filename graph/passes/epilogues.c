@@ -105,9 +105,10 @@ static bool fold_affine(TnGraph *graph, const Tail *tail, int64_t count, const A
     const bool scales = affine->gain.data || affine->variance.data;
     const bool rounds =
         tn_is_quantized_product(tail->product) && part_of(tail, SUM_QPARAMS)->value.floats.count;
-    TN_ONLY_IF(pack && is_bare(tail) && !rounds &&
-               (!scales || as_channels(pack->args[TENON_PACK_WEIGHT_SCALE], 1, 0, count, &old_scale)) &&
-               as_channels(part_of(tail, BIAS), 1, 0, count, &old_bias));
+    TN_ONLY_IF(
+        pack && is_bare(tail) && !rounds &&
+        (!scales || as_channels(pack->args[TENON_PACK_WEIGHT_SCALE], 1, 0, count, &old_scale)) &&
+        as_channels(part_of(tail, BIAS), 1, 0, count, &old_bias));
     TnVar *scale = scales ? new_channels(graph, count) : NULL;
     TnVar *bias = new_channels(graph, count);
     TN_TRY(bias);

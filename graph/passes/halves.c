@@ -14,7 +14,8 @@ static bool is_half(const TnVar *var) {
 
 static bool multiplies_halves(const TnNode *node) {
     const TnOp op = node->op;
-    return (op == OP_MM || op == OP_BMM || op == OP_ADDMM || op == OP_LINEAR || op == OP_CONVOLUTION) &&
+    return (op == OP_MM || op == OP_BMM || op == OP_ADDMM || op == OP_LINEAR ||
+            op == OP_CONVOLUTION) &&
            is_half(node->outs[0]);
 }
 
@@ -35,7 +36,8 @@ static TnVar *widen_tensor(TnGraph *graph, TnVar *var) {
 static TnVar *widen_argument(TnGraph *graph, TnVar *arg) {
     if (!arg->items || arg->value.tag != TN_TAG_TENSOR_LIST)
         return widen_tensor(graph, arg);
-    const TnVarList wide = {tn_graph_take(graph, tn_item_count(arg), sizeof(TnVar *)), tn_item_count(arg)};
+    const TnVarList wide = {tn_graph_take(graph, tn_item_count(arg), sizeof(TnVar *)),
+                            tn_item_count(arg)};
     for (size_t i = 0; wide.items && i < wide.count; i++)
         wide.items[i] = widen_tensor(graph, arg->items[i]);
     return wide.items ? tn_list_var(graph, TN_TAG_TENSOR_LIST, wide) : NULL;
@@ -48,7 +50,8 @@ static bool gains_by_widening(const TnNode *node) {
     if (node->traits & (TN_OP_VIEW | TN_OP_SELECTS))
         return unrounded(node->args[TN_SELF]);
     /* This one has no packed form, so its weight would be widened for good. */
-    TN_ONLY_IF(node->op != OP_CONVOLUTION || tn_is_number(node->args[CONVOLUTION_TRANSPOSED], false));
+    TN_ONLY_IF(node->op != OP_CONVOLUTION ||
+               tn_is_number(node->args[CONVOLUTION_TRANSPOSED], false));
     return node->traits & TN_OP_CONTINUOUS;
 }
 
@@ -57,9 +60,10 @@ static void widen_call(TnGraph *graph, const TnNode *node) {
     TnVar *args[TN_MAX_ARGS];
     for (int i = 0; i < schema->arg_count; i++) {
         TnVar *arg = node->args[i];
-        args[i] = i < schema->arg_count - schema->out_count
-                      ? widen_argument(graph, arg)
-                      : tn_var_of_dtype(graph, arg, is_half(arg) ? TN_FLOAT32 : tn_tensor_of(arg)->dtype);
+        args[i] =
+            i < schema->arg_count - schema->out_count
+                ? widen_argument(graph, arg)
+                : tn_var_of_dtype(graph, arg, is_half(arg) ? TN_FLOAT32 : tn_tensor_of(arg)->dtype);
     }
     const TnNode *wide = tn_emit_node(graph, node->op, args);
     if (!wide)

@@ -14,10 +14,10 @@ static TnVar *emit_pack(TnGraph *graph, const TnVar *weight, TnVar *groups, TnIn
     TnStoredWeight stored;
     if (!tn_find_weight(graph, weight, options.only_narrow, &stored))
         return NULL;
-    return TN_EMIT(graph, OP_TENON_PACK_WEIGHT, stored.weight, stored.scale, groups,
-                   tn_ints_var(graph, output_size),
-                   tn_bool_var(graph, options.bfloat16 ||
-                                          graph->options.precision == TN_PRECISION_BFLOAT16));
+    return TN_EMIT(
+        graph, OP_TENON_PACK_WEIGHT, stored.weight, stored.scale, groups,
+        tn_ints_var(graph, output_size),
+        tn_bool_var(graph, options.bfloat16 || graph->options.precision == TN_PRECISION_BFLOAT16));
 }
 
 static bool holds_bytes(const TnVar *var) {
@@ -51,16 +51,17 @@ static bool find_codes(TnGraph *graph, const TnVar *input, bool by_rows, Codes *
     const TnNode *node = input->producer;
     TnCoding coding;
     if (tn_match_dequantizing(node, &coding)) {
-        *found = (Codes){coding.codes, tn_element_var(graph, TN_FLOAT32, tn_float(coding.qparams.scale)),
-                         tn_element_var(graph, TN_INT32, tn_float(coding.qparams.zero_point)),
-                         coding.qparams.zero_point};
+        *found =
+            (Codes){coding.codes, tn_element_var(graph, TN_FLOAT32, tn_float(coding.qparams.scale)),
+                    tn_element_var(graph, TN_INT32, tn_float(coding.qparams.zero_point)),
+                    coding.qparams.zero_point};
         return true;
     }
-    TN_ONLY_IF(node &&
-               (node->op == OP_QUANTIZED_DEQUANTIZE_PER_TENSOR_TENSOR ||
-                (by_rows ? node->op == OP_QUANTIZED_DEQUANTIZE_PER_TOKEN
-                         : node->op == OP_QUANTIZED_DEQUANTIZE_PER_CHANNEL &&
-                               tn_is_number(node->args[QUANTIZED_DEQUANTIZE_PER_CHANNEL_AXIS], 0))));
+    TN_ONLY_IF(node && (node->op == OP_QUANTIZED_DEQUANTIZE_PER_TENSOR_TENSOR ||
+                        (by_rows ? node->op == OP_QUANTIZED_DEQUANTIZE_PER_TOKEN
+                                 : node->op == OP_QUANTIZED_DEQUANTIZE_PER_CHANNEL &&
+                                       tn_is_number(
+                                           node->args[QUANTIZED_DEQUANTIZE_PER_CHANNEL_AXIS], 0))));
     *found = (Codes){node->args[TN_SELF], node->args[QUANTIZED_DEQUANTIZE_PER_TOKEN_SCALES],
                      node->args[QUANTIZED_DEQUANTIZE_PER_TOKEN_ZERO_POINTS], NAN};
     return holds_bytes(found->codes) &&
@@ -98,8 +99,9 @@ static TnVar *emit_linear(TnGraph *graph, TnVar *input, TnVar *weight, TnVar *ad
         quantized = if_it_gives(TN_EMIT(graph, OP_TENON_QUANTIZED_LINEAR, codes.codes, codes.scales,
                                         codes.zero_points, packed, cols, bias, residual),
                                 out);
-    return quantized ? quantized
-                     : TN_EMIT_LIKE(graph, out, OP_TENON_LINEAR, input, packed, cols, bias, residual);
+    return quantized
+               ? quantized
+               : TN_EMIT_LIKE(graph, out, OP_TENON_LINEAR, input, packed, cols, bias, residual);
 }
 
 static bool may_be_weight(const TnVar *var) {
@@ -117,9 +119,9 @@ static TnVar *repeated_weight(TnGraph *graph, TnVar *var) {
     const TnTensor *tensor = tn_tensor_of(var);
     const TnNode *expand = tn_made_by(var, OP_EXPAND_COPY);
     const TnTensor *repeated = expand ? tn_tensor_of(expand->args[TN_SELF]) : tensor;
-    const bool repeats =
-        tensor->rank == 3 && !var->dynamic && may_be_weight(var) &&
-        (repeated->rank < 3 || repeated->sizes[0] == 1 || (var->constant && tensor->strides[0] == 0));
+    const bool repeats = tensor->rank == 3 && !var->dynamic && may_be_weight(var) &&
+                         (repeated->rank < 3 || repeated->sizes[0] == 1 ||
+                          (var->constant && tensor->strides[0] == 0));
     return repeats ? tn_emit_select(graph, var, 0, 0) : NULL;
 }
 
@@ -167,10 +169,11 @@ static TnVar *emit_convolution(TnGraph *graph, const TnNode *node, TnPackingOpti
     bool allows_winograd = graph->options.precision != TN_PRECISION_EXACT &&
                            is_all_ones(args[CONVOLUTION_STRIDE]) &&
                            is_all_ones(args[CONVOLUTION_DILATION]);
-    TnVar *packed = emit_pack(graph, weight, args[CONVOLUTION_GROUPS],
-                              (TnIntList){tn_tensor_of(out)->sizes + 2, allows_winograd ? (size_t)dims : 0},
-                              options);
-    TnVar *input = args[CONVOLUTION_INPUT], *sizes = tn_ints_var(graph, tn_sizes(tn_tensor_of(weight)));
+    TnVar *packed = emit_pack(
+        graph, weight, args[CONVOLUTION_GROUPS],
+        (TnIntList){tn_tensor_of(out)->sizes + 2, allows_winograd ? (size_t)dims : 0}, options);
+    TnVar *input = args[CONVOLUTION_INPUT],
+          *sizes = tn_ints_var(graph, tn_sizes(tn_tensor_of(weight)));
     TnVar *padding = absorb_padding(graph, &input, args[CONVOLUTION_PADDING], dims, 0);
     Codes codes;
     if (padding && holds_bytes(packed) && find_codes(graph, input, false, &codes)) {

@@ -52,15 +52,15 @@ bool tn_read_qparams(const TnVar *var, TnQParamList *qparams) {
 
 static TnVar *emit(TnGraph *graph, TnOp op, TnVar *input, TnQParamList qparams, TnDtype codes,
                    TnDtype result) {
-    return TN_EMIT_INTO(graph, tn_var_of_dtype(graph, input, result), op, input,
-                        tn_float_var(graph, qparams.scale),
-                        tn_int_var(graph, (int64_t)qparams.zero_point),
-                        tn_int_var(graph, (int64_t)qparams.min),
-                        tn_int_var(graph, (int64_t)qparams.max), tn_int_var(graph, codes));
+    return TN_EMIT_INTO(
+        graph, tn_var_of_dtype(graph, input, result), op, input, tn_float_var(graph, qparams.scale),
+        tn_int_var(graph, (int64_t)qparams.zero_point), tn_int_var(graph, (int64_t)qparams.min),
+        tn_int_var(graph, (int64_t)qparams.max), tn_int_var(graph, codes));
 }
 
 TnVar *tn_emit_quantize(TnGraph *graph, TnVar *reals, TnQParamList qparams, TnDtype dtype) {
-    return reals ? emit(graph, OP_QUANTIZED_QUANTIZE_PER_TENSOR, reals, qparams, dtype, dtype) : NULL;
+    return reals ? emit(graph, OP_QUANTIZED_QUANTIZE_PER_TENSOR, reals, qparams, dtype, dtype)
+                 : NULL;
 }
 
 TnVar *tn_emit_dequantize(TnGraph *graph, TnVar *codes, TnQParamList qparams) {

@@ -43,8 +43,9 @@ static void change(Draft *draft, TnProductPart part, TnVar *var) {
 
 /* Emits it in the place of a tail's product, and then the tail's views. */
 static TnVar *emit_draft(TnGraph *graph, Draft *draft, const TnTail *tail, TnDtype dtype) {
-    TnVar *end = tn_emit_into(graph, tn_var_of_dtype(graph, tail->product->outs[0], dtype), draft->node.op,
-                              (TnVarList){draft->args, tail->product->kernel->schema->arg_count - 1U});
+    TnVar *end =
+        tn_emit_into(graph, tn_var_of_dtype(graph, tail->product->outs[0], dtype), draft->node.op,
+                     (TnVarList){draft->args, tail->product->kernel->schema->arg_count - 1U});
     for (int i = tail->view_count - 1; i >= 0; i--)
         end = tn_emit_again(graph, tail->views[i], end);
     return end;
@@ -89,7 +90,8 @@ static void round_sums(TnGraph *graph, TnNode *node, void *state) {
         return;
     TnQParamList sums = written;
     sums.max = code_of(*tn_product_part(tail.product, MAXIMUM), written, written.max);
-    sums.min = fmin(code_of(*tn_product_part(tail.product, MINIMUM), written, written.min), sums.max);
+    sums.min =
+        fmin(code_of(*tn_product_part(tail.product, MINIMUM), written, written.min), sums.max);
     Draft draft;
     start_draft(&draft, tail.product);
     change(&draft, MINIMUM, tn_none_var(graph));
@@ -126,16 +128,30 @@ static void read_residual_codes(TnGraph *graph, TnNode *product) {
     tn_set_input(graph, residual, coding.codes);
 }
 
+/* Rounding twice to the same codes, with only a clamp between, is rounding once. */
+static void round_once(TnGraph *graph, TnNode *product) {
+    TnQParamList sums, out;
+    TnVar *none;
+    if (tn_read_qparams(*tn_product_part(product, SUM_QPARAMS), &sums) &&
+        tn_read_qparams(*tn_product_part(product, OUT_QPARAMS), &out) &&
+        tn_same_coding(sums, out) && sums.min == out.min && sums.max == out.max &&
+        !has_part(product, RESIDUAL) && !has_part(product, ACTIVATION) &&
+        (none = no_qparams(graph)))
+        tn_set_input(graph, tn_product_part(product, SUM_QPARAMS), none);
+}
+
 static void settle(TnGraph *graph, TnNode *node, void *state) {
     (void)state;
     if (!tn_is_quantized_product(node))
         return;
     read_residual_codes(graph, node);
+    round_once(graph, node);
     undo_rounding(graph, node);
 }
 
 bool tn_fuse_requantizing(TnGraph *graph) {
-    if (!graph->emitted[OP_TENON_QUANTIZED_LINEAR] && !graph->emitted[OP_TENON_QUANTIZED_CONVOLUTION])
+    if (!graph->emitted[OP_TENON_QUANTIZED_LINEAR] &&
+        !graph->emitted[OP_TENON_QUANTIZED_CONVOLUTION])
         return true;
     return tn_rewrite(graph, write_codes, NULL) && tn_rewrite(graph, round_sums, NULL) &&
            tn_fuse_epilogues(graph) && tn_rewrite(graph, write_codes, NULL) &&

@@ -12,8 +12,8 @@ typedef struct Stored {
 } Stored;
 
 bool tn_widens_weight(const TnNode *node) {
-    TN_ONLY_IF(node && node->op != OP_NONE && node->out_count == 1 && tn_is_float32(node->outs[0]) &&
-               tn_tensor_of(node->outs[0])->rank >= 2);
+    TN_ONLY_IF(node && node->op != OP_NONE && node->out_count == 1 &&
+               tn_is_float32(node->outs[0]) && tn_tensor_of(node->outs[0])->rank >= 2);
     const TnVar *source = node->args[TN_SELF];
     TN_ONLY_IF(source->constant && tn_is_tensor(source));
     const TnDtype dtype = tn_tensor_of(source)->dtype;

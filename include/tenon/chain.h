@@ -47,7 +47,8 @@ typedef enum TnChainOperation {
     /* Of three. */
     TN_CHAIN_CLAMP, /* x, min, max */
     /* These make the chain float32. Their loops are those of the quantized_decomposed operators. */
-    TN_CHAIN_DEQUANTIZE, /* an input of int8 or uint8, which no other step may read; scale, zero point */
+    TN_CHAIN_DEQUANTIZE, /* an input of int8 or uint8, which no other step may read; scale, zero
+                            point */
     TN_CHAIN_QUANTIZE,   /* x, 1 / scale, zero point: the last step, for an out of int8 or uint8 */
     TN_CHAIN_OPERATION_COUNT
 } TnChainOperation;

@@ -60,9 +60,9 @@ enum TnSchemaFlags {
     TN_OP_COPY = 256,        /* its out equals its first argument, if they have one dtype */
     TN_OP_RESHAPE = 512,     /* its out has its first argument's elements, in row-major order */
     /* Only built-ins have the rest. */
-    TN_OP_VIEW = 1024,       /* its out can be its first argument with other strides */
-    TN_OP_SELECTS = 2048,    /* its out has elements of its first argument, picked by place or order */
-    TN_OP_CONTINUOUS = 4096  /* a small change to its float inputs changes its outs little */
+    TN_OP_VIEW = 1024,    /* its out can be its first argument with other strides */
+    TN_OP_SELECTS = 2048, /* its out has elements of its first argument, picked by place or order */
+    TN_OP_CONTINUOUS = 4096 /* a small change to its float inputs changes its outs little */
 };
 
 #define TN_NO_KEY (-1)

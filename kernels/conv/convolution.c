@@ -21,8 +21,11 @@ static bool stage_and_run(TnKernelContext *ctx, const TnConvolution *convolution
     }
     TN_TRY(!copies.input || tn_stage(ctx, &staged.input, copies.dtype, copies.input));
     TN_TRY(!copies.weight || tn_stage(ctx, &staged.weight, copies.dtype, copies.weight));
-    TN_TRY(!copies.residual || tn_stage(ctx, &staged.residual, has_codes ? staged.residual.dtype : sum_dtype, copies.residual));
-    TN_TRY(!copies.out || tn_move_to_scratch(ctx, &staged.out, has_codes ? staged.out.dtype : sum_dtype, copies.out));
+    TN_TRY(!copies.residual ||
+           tn_stage(ctx, &staged.residual, has_codes ? staged.residual.dtype : sum_dtype,
+                    copies.residual));
+    TN_TRY(!copies.out || tn_move_to_scratch(ctx, &staged.out,
+                                             has_codes ? staged.out.dtype : sum_dtype, copies.out));
     TN_TRY(staged.method->run(ctx, &staged));
     if (copies.out)
         tn_copy(ctx, &convolution->out, &staged.out);

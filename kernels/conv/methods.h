@@ -46,7 +46,8 @@ extern const TnConvolutionMethod tn_direct_method, tn_depthwise_method, tn_winog
 /* Only the quantized operator takes this, so that other builds need not link it. */
 extern const TnConvolutionMethod tn_quantized_depthwise_method;
 
-/* All others that this build has, and then NULL. Of two that cost the same, the earlier is taken. */
+/* All others that this build has, and then NULL. Of two that cost the same, the earlier is taken.
+ */
 extern const TnConvolutionMethod *const tn_convolution_methods[];
 
 /* Measures a convolution, and gives it the kernel and the method that it lacks. */

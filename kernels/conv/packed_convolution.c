@@ -137,17 +137,16 @@ bool tn_quantized_convolution_kernel(TnKernelContext *ctx, const TnTensor *input
                                      TnFloatList sum_qparams, TnFloatList residual_qparams,
                                      TnFloatList out_qparams, TnTensor *out) {
     PackedWeight weight;
-    TnQuantization quantization;
     TN_TRY(read_weight(ctx, &weight, input, packed, weight_size,
-                       (TnConvolutionOptions){stride, padding, dilation, groups}) &&
-           tn_make_quantization(ctx, &quantization,
-                                &(TnQuantizationArgs){input, scales, zero_points, sum_qparams,
-                                                      residual_qparams, out_qparams}));
+                       (TnConvolutionOptions){stride, padding, dilation, groups}));
     TnClamp clamp;
+    TnQuantizationRoom room;
     TnConvolution convolution;
     describe(&convolution, &weight, input, bias, residual, out);
     convolution.epilogue = tn_make_epilogue(ctx->isa, &clamp, activation, min, max);
-    convolution.epilogue.quantization = &quantization;
-    return quantization.step ? convolve_each_image(ctx, &convolution)
-                             : tn_convolve(ctx, &convolution);
+    TN_TRY(tn_add_quantization(ctx, &convolution.epilogue, &room,
+                               &(TnQuantizationArgs){input, scales, zero_points, residual,
+                                                     sum_qparams, residual_qparams, out_qparams}));
+    return room.quantization.step ? convolve_each_image(ctx, &convolution)
+                                  : tn_convolve(ctx, &convolution);
 }

@@ -177,12 +177,14 @@ bool tn_packed_filters(TnKernelContext *ctx, const TnConvolution *convolution, T
         return true;
     TnPanels wide = {tn_plain_matrix_kernel(kernel->isa, TN_FLOAT32), NULL,
                      tn_round_up(given.depth, kernel->kr), given.cols};
-    const int64_t stride = tn_packed_size(wide.kernel, wide.depth, wide.cols) * wide.kernel->lane_size;
+    const int64_t stride =
+        tn_packed_size(wide.kernel, wide.depth, wide.cols) * wide.kernel->lane_size;
     TN_TRY(wide.data = tn_scratch(ctx, tn_saturating_bytes(packing->groups, (size_t)stride)));
     const TnFilters narrow = *filters;
     *filters = (TnFilters){wide, stride};
     for (int64_t group = 0; group < packing->groups; group++) {
-        const TnPanels from = tn_group_filters(&narrow, group), to = tn_group_filters(filters, group);
+        const TnPanels from = tn_group_filters(&narrow, group),
+                       to = tn_group_filters(filters, group);
         widen_filters(&from, &to);
     }
     return true;

@@ -13,7 +13,10 @@ TN_FLOAT_LOOPS(const TnQuantizeLoops, quantize);
 enum { GROUP = TN_GROUP_DIM, IMAGE = TN_IMAGE_DIM, PIXEL = TN_PIXEL_DIM };
 
 /* A piece is some channels of some rows of one image, in all its planes. */
-enum { PIECE_CHANNELS = TN_SMALL ? 16 : 64, PIECE_SIZE = TN_SMALL ? TN_L1_SIZE / 8 : TN_L2_SIZE / 4 };
+enum {
+    PIECE_CHANNELS = TN_SMALL ? 16 : 64,
+    PIECE_SIZE = TN_SMALL ? TN_L1_SIZE / 8 : TN_L2_SIZE / 4
+};
 
 typedef struct Job {
     const TnConvolution *convolution;
@@ -56,11 +59,13 @@ static size_t worker_size(const TnConvolution *convolution) {
 /* One row of pixels, or all of a plane's if they are evenly spaced. */
 static TnTile pixels_at(const TnTensor *view, int64_t plane, int64_t row) {
     const int64_t offset = plane * view->strides[PIXEL] + row * view->strides[PIXEL + 1];
-    return (TnTile){view->data ? (char *)view->data + offset * (int64_t)tn_dtype_size(view->dtype) : NULL,
+    return (TnTile){view->data ? (char *)view->data + offset * (int64_t)tn_dtype_size(view->dtype)
+                               : NULL,
                     view->dtype, 1, view->strides[PIXEL + 2]};
 }
 
-/* Points a view at dense channels-last floats, whose pixels are `width` apart. Returns their end. */
+/* Points a view at dense channels-last floats, whose pixels are `width` apart. Returns their end.
+ */
 static float *move_to_floats(TnTensor *view, float *data, int64_t width) {
     view->data = data;
     view->dtype = TN_FLOAT32;
@@ -90,7 +95,8 @@ static bool has_even_pixels(const TnTensor *view) {
 
 static void requantize(const TnConvolution *piece, const TnTensor *sums, int64_t channel) {
     const int64_t height = sums->sizes[PIXEL + 1], width = sums->sizes[PIXEL + 2];
-    const int64_t rows = has_even_pixels(&piece->out) && has_even_pixels(&piece->residual) ? height : 1;
+    const int64_t rows =
+        has_even_pixels(&piece->out) && has_even_pixels(&piece->residual) ? height : 1;
     TnRequantizing work = {rows * width, sums->sizes[GROUP],
                            .scales = (const float *)piece->weight.data + channel,
                            .epilogue = piece->epilogue};
@@ -156,7 +162,8 @@ static bool run(TnKernelContext *ctx, const TnConvolution *convolution) {
     job.row_pieces = tn_ceil_div(axis->out, job.rows);
     job.channel_pieces = tn_ceil_div(convolution->out.sizes[GROUP], PIECE_CHANNELS);
     const int64_t pieces = convolution->out.sizes[IMAGE] * job.row_pieces * job.channel_pieces;
-    const double work = (double)tn_numel(&convolution->out) * 4 * (double)convolution->packing->taps;
+    const double work =
+        (double)tn_numel(&convolution->out) * 4 * (double)convolution->packing->taps;
     tn_parallel_for(ctx, pieces, pieces / tn_workers_for(work, threads), convolve_pieces, &job);
     return true;
 }

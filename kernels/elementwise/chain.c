@@ -30,6 +30,7 @@ TN_FLOAT_LOOPS(TnMapLoop, map_mul_constant);
 TN_FLOAT_LOOPS(TnMapLoop, map_div_constant);
 TN_FLOAT_LOOPS(TnMapLoop, map_clamp_constant);
 TN_FLOAT_LOOPS(const TnQuantizeLoops, quantize);
+TN_SINGLE_LOOPS(TnMapLoop, look_up);
 
 static const struct {
     TnFloatMapLoops *loops;
@@ -111,7 +112,8 @@ bool tn_chain_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
     TnOutSpec *out = tn_plan_out(plan, 0, quantizes ? TN_INT8 : dtype, TN_NO_INTS);
     out->accepts = quantizes ? codes : TN_ONLY(dtype);
     for (size_t i = 0; i < inputs.count; i++) {
-        TN_CHECK(ctx, tn_is_float(dtype) && tn_dtype_in(inputs.items[i]->dtype, TN_ONLY(dtype) | codes),
+        TN_CHECK(ctx,
+                 tn_is_float(dtype) && tn_dtype_in(inputs.items[i]->dtype, TN_ONLY(dtype) | codes),
                  "argument 'inputs': expected one float dtype, or float32 beside int8 or uint8 to "
                  "dequantize, found %s",
                  tn_dtype_name(inputs.items[i]->dtype));
@@ -227,8 +229,8 @@ static void run_chain(const TnMapWork *work) {
     size_t slot_bytes =
         SLOT_ROOM / (size_t)tn_max(chain->slot_count, 2) / TN_ALIGNMENT * TN_ALIGNMENT;
     int64_t rows, cols;
-    tn_block_shape(work->rows, work->cols, false, (int64_t)(slot_bytes / tn_dtype_size(chain->dtype)),
-                   &rows, &cols);
+    tn_block_shape(work->rows, work->cols, false,
+                   (int64_t)(slot_bytes / tn_dtype_size(chain->dtype)), &rows, &cols);
     for (int64_t row = 0; row < work->rows; row += rows) {
         for (int64_t col = 0; col < work->cols; col += cols) {
             for (int i = 0; i < chain->input_count; i++)
@@ -237,6 +239,22 @@ static void run_chain(const TnMapWork *work) {
                       tn_min(rows, work->rows - row), tn_min(cols, work->cols - col));
         }
     }
+}
+
+/* A chain from one input's codes to codes runs once for each value that those can have. */
+static bool map_by_table(TnKernelContext *ctx, const Chain *chain, const TnTensor *input,
+                         const TnTensor *out) {
+    uint8_t table[TN_BYTE_VALUES];
+    for (int i = 0; i < TN_BYTE_VALUES; i++)
+        table[i] = (uint8_t)i;
+    run_chain(
+        &(TnMapWork){1,
+                     TN_BYTE_VALUES,
+                     chain,
+                     {tn_dense_tile(table, out->dtype, 0), tn_dense_tile(table, input->dtype, 0)}});
+    const TnMap map = {TN_PICK(look_up_loops, ctx->isa, TN_FLOAT32), table, input->dtype,
+                       out->dtype, .is_costly = true};
+    return tn_map(ctx, &map, out, TN_INPUTS(input));
 }
 
 bool tn_chain_kernel(TnKernelContext *ctx, TnTensorList inputs, TnFloatList constants,
@@ -253,6 +271,9 @@ bool tn_chain_kernel(TnKernelContext *ctx, TnTensorList inputs, TnFloatList cons
         bind_step(&chain.steps[i], &chain, steps.items + i * TN_CHAIN_STEP_SIZE, constants.items,
                   ctx->isa);
     assign_slots(&chain);
+    if (inputs.count == 1 && holds_codes(inputs.items[0]) && holds_codes(out) &&
+        tn_numel(out) > 2 * TN_BYTE_VALUES)
+        return map_by_table(ctx, &chain, inputs.items[0], out);
     TnDtype dtypes[TN_CHAIN_MAX_INPUTS];
     for (int i = 0; i < chain.input_count; i++)
         dtypes[i] = inputs.items[i]->dtype;

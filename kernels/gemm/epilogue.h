@@ -35,6 +35,7 @@ typedef struct TnQuantization {
     int64_t step;   /* through those two: 1 if each row has its own, and otherwise 0 */
     TnQParams sums; /* once they have the bias, sums are rounded to these codes and back */
     TnQParams residual, out;
+    const uint8_t *table; /* if not NULL, each byte of the out is then replaced by its entry */
 } TnQuantization;
 
 /* activation(clamp(sum + bias + residual)). All zeros does nothing. Only float32 has the last two.

@@ -8,6 +8,7 @@
 #include "runtime/loops.h"
 
 TN_SINGLE_LOOPS(const TnActivations, activations);
+TN_SINGLE_LOOPS(TnRequantizeLoop, requantize);
 
 enum { RESIDUAL, ACTIVATION, MINIMUM, MAXIMUM, SUM_QPARAMS, RESIDUAL_QPARAMS, OUT_QPARAMS };
 enum { INPUT, SCALES, ZERO_POINTS };
@@ -92,20 +93,42 @@ static TnQParams qparams_from(TnFloatList list) {
                       : (TnQParams){0};
 }
 
-bool tn_make_quantization(TnKernelContext *ctx, TnQuantization *quantization,
-                          const TnQuantizationArgs *args) {
+/* What follows the rounding of a sum depends only on its code, so it is done once for each. */
+static void tabulate(TnIsa isa, TnEpilogue *epilogue, TnQuantizationRoom *room) {
+    TnQuantization *whole = &room->quantization;
+    const TnQuantization rest = {whole->is_unsigned, &whole->sums.scale, &(int32_t){0},
+                                 .out = whole->out};
+    int32_t sums[sizeof room->table];
+    for (int i = 0; i <= UINT8_MAX; i++)
+        sums[i] = (whole->is_unsigned ? i : (int8_t)i) - whole->sums.zero_point;
+    TN_PICK(requantize_loops, isa, TN_FLOAT32)
+    (&(TnRequantizing){1, TN_COUNT(sums), tn_dense_tile(sums, TN_INT32, 0),
+                       .epilogue = {NULL, epilogue->clamp, epilogue->activate, &rest},
+                       .out = tn_dense_tile(room->table, TN_INT8, 0)});
+    whole->out = whole->sums;
+    whole->sums = (TnQParams){0};
+    whole->table = room->table;
+    *epilogue = (TnEpilogue){.quantization = whole};
+}
+
+bool tn_add_quantization(TnKernelContext *ctx, TnEpilogue *epilogue, TnQuantizationRoom *room,
+                         const TnQuantizationArgs *args) {
+    TnQuantization *quantization = &room->quantization;
     const int64_t count = tn_numel(args->scales);
     *quantization = (TnQuantization){args->input->dtype == TN_UINT8,
                                      tn_dense_data(ctx, args->scales, TN_FLOAT32),
                                      tn_dense_data(ctx, args->zero_points, TN_INT32),
                                      count > 1,
-                                     qparams_from(args->sums),
-                                     qparams_from(args->residual),
-                                     qparams_from(args->out)};
+                                     qparams_from(args->sum_qparams),
+                                     qparams_from(args->residual_qparams),
+                                     qparams_from(args->out_qparams)};
     TN_TRY(tn_ok(ctx));
     for (int64_t i = 0; i < count; i++)
         TN_CHECK(ctx, is_code(quantization->zero_points[i], args->input->dtype),
                  "expected 'zero_points' to be codes of %s, found %" PRId32,
                  tn_dtype_name(args->input->dtype), quantization->zero_points[i]);
+    epilogue->quantization = quantization;
+    if (epilogue->activate && !args->residual && args->sum_qparams.count && args->out_qparams.count)
+        tabulate(ctx->isa, epilogue, room);
     return true;
 }

@@ -14,19 +14,27 @@ TnEpilogue tn_make_epilogue(TnIsa isa, TnClamp *clamp, const char *activation, c
 
 /* The arguments that a quantized product adds. */
 typedef struct TnQuantizationArgs {
-    const TnTensor *input, *scales, *zero_points;
-    TnFloatList sums, residual, out; /* their qparams */
+    const TnTensor *input, *scales, *zero_points, *residual;
+    TnFloatList sum_qparams, residual_qparams, out_qparams;
 } TnQuantizationArgs;
 
 /*
  * Checks those, and gives the out its dtype. `input` is followed by its scales and zero points, of
- * which there are one or `count`. `residual` is followed by the rest of the epilogue and the qparams.
+ * which there are one or `count`. `residual` is followed by the rest of the epilogue and the
+ * qparams.
  */
 bool tn_plan_quantization(TnKernelContext *ctx, TnPlan *plan, const TnValue *input, int64_t count,
                           const TnValue *residual);
 
-/* Fails on a zero point that is not a code. The result may point into scratch. */
-bool tn_make_quantization(TnKernelContext *ctx, TnQuantization *quantization,
-                          const TnQuantizationArgs *args);
+/* What the epilogue of a quantized product points at. */
+typedef struct TnQuantizationRoom {
+    TnQuantization quantization;
+    uint8_t table[UINT8_MAX + 1];
+} TnQuantizationRoom;
+
+/* Makes an epilogue a quantized one, which may point into scratch. Fails on a zero point that is no
+ * code. */
+bool tn_add_quantization(TnKernelContext *ctx, TnEpilogue *epilogue, TnQuantizationRoom *room,
+                         const TnQuantizationArgs *args);
 
 #endif

@@ -81,15 +81,21 @@ TN_INLINE void multiply_widening(const TnStrip *strip, Form form, TnStripLoop *w
 
 #define INT8_KERNEL(name, feature, loop, widening, ...)                                            \
     {                                                                                              \
-        name " int8", NARROW_KERNEL(TN_INT8, TN_INT8, 8),                                          \
-            .needs = feature, .sum_dtype = TN_INT32, .multiply = loop, .widen = widening,          \
-            .integer = {__VA_ARGS__, TN_LOOP(requantize)}                                          \
+        name " int8", NARROW_KERNEL(TN_INT8, TN_INT8, 8), .needs = feature, .sum_dtype = TN_INT32, \
+                                                          .multiply = loop, .widen = widening,     \
+                                                          .integer = {                             \
+                                                              __VA_ARGS__,                         \
+                                                              TN_LOOP(requantize)                  \
+                                                          }                                        \
     }
 #define INT4_KERNEL(name, feature, loop, widening, ...)                                            \
     {                                                                                              \
         name " int4", NARROW_KERNEL(TN_INT8, TN_NIBBLES, 4),                                       \
             .needs = feature, .sum_dtype = TN_FLOAT32, .multiply = loop, .widen = widening,        \
-            .integer = {__VA_ARGS__, TN_LOOP(requantize)}                                          \
+            .integer = {                                                                           \
+                __VA_ARGS__,                                                                       \
+                TN_LOOP(requantize)                                                                \
+            }                                                                                      \
     }
 
 #if defined(X86)
@@ -109,10 +115,11 @@ TN_INLINE Words vnni(Words a, Words b, Words sum) {
 
 DEFINE_LOOPS(vnni)
 
-/* Without it, pairs of bytes are summed in 16 bits. Int8 would saturate, so it goes as int16. */
+/* Without VNNI, pairs of bytes are summed in 16 bits. Int8 would saturate, so it goes as int16. */
 
 TN_INLINE Words multiply_shorts(Words a, Words b, Words sum) {
-    return sum + (Words)X86(madd_epi16)((Register)a, (Register)b);
+    __asm__("vpaddd %1, %0, %0" : "+v"(sum) : "v"(X86(madd_epi16)((Register)a, (Register)b)));
+    return sum;
 }
 
 static void stage_shorts(void *to, const void *codes, int64_t count, uint8_t flip) {
@@ -128,7 +135,8 @@ static void shorts_int8(const TnStrip *strip) {
 }
 
 TN_INLINE Words multiply_pairs(Words a, Words b, Words sum) {
-    return (Words)((Shorts)sum + (Shorts)X86(maddubs_epi16)((Register)a, (Register)b));
+    __asm__("vpaddw %1, %0, %0" : "+v"(sum) : "v"(X86(maddubs_epi16)((Register)a, (Register)b)));
+    return sum;
 }
 
 TN_INLINE Vec pairs_to_float(Words sum) {
@@ -197,7 +205,8 @@ static void int4_squares(const TnStrip *strip) {
         }
 }
 
-#define SQUARE_FORM(to_float) ((Form){2, NULL, smmla, to_float, .is_widened = true, .by_squares = true})
+#define SQUARE_FORM(to_float)                                                                      \
+    ((Form){2, NULL, smmla, to_float, .is_widened = true, .by_squares = true})
 
 static void smmla_int8(const TnStrip *strip) {
     if (!strip->widened) {

@@ -258,8 +258,8 @@ static void choose_blocks(Job *job) {
     const TnProduct *product = job->product;
     const TnMatrixKernel *kernel = job->product->kernel;
     int64_t scale = kernel->lane_size > (int64_t)sizeof(float) ? 2 : 1;
-    job->block_depth = tn_max(
-        tn_even_piece(product->depth, depth_limit(job, scale), tn_max(kernel->kr, 4)), 1);
+    job->block_depth =
+        tn_max(tn_even_piece(product->depth, depth_limit(job, scale), tn_max(kernel->kr, 4)), 1);
     job->block_rows = MC / scale;
     job->block_cols = product->cols;
     job->prefetches = gains_by_prefetching(job);
@@ -274,8 +274,8 @@ static void choose_blocks(Job *job) {
         job->block_rows = product->depth <= 2 && product->cols >= NC ? 1 : TN_MR;
         job->block_cols = 4 * NC;
     }
-    if (job->method == TN_B_PACKED && product->a.gather && !product->a.transposes &&
-        !job->widens && b_fits(product, B_IN_L2)) {
+    if (job->method == TN_B_PACKED && product->a.gather && !product->a.transposes && !job->widens &&
+        b_fits(product, B_IN_L2)) {
         /* Going over b again is cheap, so gathered rows can be used while in the first cache. */
         job->block_rows = tn_min(job->block_rows, TN_MR * (2 + KC / job->block_depth));
         job->prefetches = false;

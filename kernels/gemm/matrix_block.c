@@ -41,9 +41,11 @@ static TnTile read_a(const Job *job, const Block *block, int64_t k, int64_t dept
     return copy;
 }
 
-/* Whether an integer kernel must add or take away 128 to have the input's codes as it wants them. */
+/* Whether an integer kernel must add or take away 128 to have the input's codes as it wants them.
+ */
 static int32_t input_offset(const TnProduct *product) {
-    return 128 * (product->kernel->integer.is_unsigned - product->epilogue.quantization->is_unsigned);
+    return 128 *
+           (product->kernel->integer.is_unsigned - product->epilogue.quantization->is_unsigned);
 }
 
 static TnTile fetch_a(const Job *job, const Block *block, int64_t k, int64_t depth) {
@@ -182,7 +184,8 @@ static TnStripLoop *microkernel_for(const Job *job) {
 
 static const void *bias_at(const TnProduct *product, const Block *block, int64_t col) {
     const char *bias = product->epilogue.bias;
-    return bias ? bias + (block->batch[1] * product->cols + col) * product->kernel->lane_size : NULL;
+    return bias ? bias + (block->batch[1] * product->cols + col) * product->kernel->lane_size
+                : NULL;
 }
 
 /* Adds the steps of `window`, which is some slabs of one layer, to its sums. */
@@ -251,7 +254,8 @@ static void multiply_layer(const Job *job, const Block *block, int64_t k, int64_
     for (Slab window = {k, depth, block->col}; window.col < end; window.col += window.cols) {
         window.cols = tn_min(job->sum_cols - (window.col & (kernel->nr - 1)), end - window.col);
         const TnTile out = tile_of(&product->out, block, block->row, window.col);
-        const int64_t stride = tn_is_integer_kernel(kernel) ? tn_padded_cols(kernel, window.cols) : window.cols;
+        const int64_t stride =
+            tn_is_integer_kernel(kernel) ? tn_padded_cols(kernel, window.cols) : window.cols;
         const TnTile sums =
             job->copies_out ? tn_dense_tile(block->sum_buffer, kernel->sum_dtype, stride) : out;
         multiply_window(job, block, window, a, sums);

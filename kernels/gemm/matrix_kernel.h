@@ -97,9 +97,9 @@ typedef struct TnMatrixKernel {
     TnCpuFeature needs; /* beyond the instruction set */
     TnDtype factor_dtype, sum_dtype;
     TnDtype panel_dtype; /* of a packed weight, whose format it names */
-    int64_t lanes;     /* sums in a vector */
-    int64_t lane_size; /* bytes in a sum, and in one lane of a panel */
-    int64_t nr;        /* columns of a tile, and so of a panel. Its rows are TN_MR. */
+    int64_t lanes;       /* sums in a vector */
+    int64_t lane_size;   /* bytes in a sum, and in one lane of a panel */
+    int64_t nr;          /* columns of a tile, and so of a panel. Its rows are TN_MR. */
     /*
      * Steps of k that share one lane of a panel, a power of two. If that is more than one, the rows
      * of a must be contiguous, and padded with zeros to a multiple of it.

@@ -192,7 +192,8 @@ TN_INLINE void finish_tile(Sums sums, const TnStrip *strip, Place at) {
 }
 
 /* For loops in which finishing takes little of the time. */
-__attribute__((unused)) static void finish_vector(const TnStrip *strip, Vec sum, int64_t row, int64_t col) {
+__attribute__((unused)) static void finish_vector(const TnStrip *strip, Vec sum, int64_t row,
+                                                  int64_t col) {
     Sums sums;
     sums[0][0] = sum;
     finish_tile(sums, strip, (Place){row, col, 1, 1});

@@ -32,6 +32,14 @@ TN_INLINE Words load_words(const void *from) {
     return (Words)vec_load(from);
 }
 
+/* With few registers, compilers spill by regrouping integer sums, or load operands twice. */
+TN_INLINE Words pinned(Words words) {
+#ifdef X86
+    __asm__("" : "+v"(words));
+#endif
+    return words;
+}
+
 /* The scales. */
 
 typedef struct Groups {
@@ -83,7 +91,8 @@ TN_INLINE void widen_vectors(const TnStrip *strip, int64_t col, int vectors, For
                 TN_ALWAYS_UNROLL
                 for (int i = 0; i < form.parts; i++) {
                     const Vec part = (Vec)form.part(lanes, i);
-                    vec_store(to + i * stride + v * LANES, form.has_float_factors ? part * scales[v] : part);
+                    vec_store(to + i * stride + v * LANES,
+                              form.has_float_factors ? part * scales[v] : part);
                 }
             }
         }
@@ -115,14 +124,16 @@ TN_INLINE void add_squares(Tile sums, const char *a, int64_t a_stride, const Ele
     TN_ALWAYS_UNROLL
     for (int r = 0; r < at.rows; r += 2) {
         const int8_t *row = (const int8_t *)a + r * a_stride;
-        pairs[r / 2] = (Words)vcombine_s8(vld1_s8(row), vld1_s8(at.rows > 1 ? row + a_stride : row));
+        pairs[r / 2] =
+            (Words)vcombine_s8(vld1_s8(row), vld1_s8(at.rows > 1 ? row + a_stride : row));
     }
     TN_ALWAYS_UNROLL
     for (int i = 0; i < 2 * at.vectors; i++) {
         const Words columns = load_words(b + i % 2 * b_stride + i / 2 * LANES);
         TN_ALWAYS_UNROLL
         for (int r = 0; r < at.rows; r += 2)
-            sums[r + i % 2][i / 2] = form.multiply_add(pairs[r / 2], columns, sums[r + i % 2][i / 2]);
+            sums[r + i % 2][i / 2] =
+                form.multiply_add(pairs[r / 2], columns, sums[r + i % 2][i / 2]);
     }
 }
 #endif
@@ -140,7 +151,7 @@ TN_INLINE void add_parts(Tile sums, const char *a, int64_t a_stride, const Elem 
         Words b_row[TILE_VECTORS];
         TN_ALWAYS_UNROLL
         for (int v = 0; v < at.vectors; v++)
-            b_row[v] = form.is_widened ? load_words(b + i * b_stride + v * LANES)
+            b_row[v] = form.is_widened ? pinned(load_words(b + i * b_stride + v * LANES))
                                        : form.part(load_words(b + v * LANES), i);
         TN_ALWAYS_UNROLL
         for (int r = 0; r < at.rows; r++) {
@@ -254,7 +265,8 @@ TN_INLINE void multiply_narrow_tiles(const TnStrip *strip, int64_t col, int vect
         if (is_for_many_rows(form) && left >= TN_MR && left != 2 * FEW_TILE_ROWS && LANES > 1)
             multiply_narrow_tile(strip, &from, (Place){row, col, height = TN_MR, vectors}, form);
         else if (!TN_SMALL && left >= FEW_TILE_ROWS)
-            multiply_narrow_tile(strip, &from, (Place){row, col, height = FEW_TILE_ROWS, vectors}, form);
+            multiply_narrow_tile(strip, &from, (Place){row, col, height = FEW_TILE_ROWS, vectors},
+                                 form);
         else if (!TN_SMALL && left >= 2)
             multiply_narrow_tile(strip, &from, (Place){row, col, height = 2, vectors}, form);
         else

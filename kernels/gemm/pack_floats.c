@@ -136,7 +136,7 @@ bool tn_pack_floats(TnKernelContext *ctx, const TnPacking *packing, const TnTens
 }
 
 void tn_plan_packing_floats(const TnKernelContext *ctx, TnPlan *plan, const TnPacking *packing,
-                     const TnTensor *weight) {
+                            const TnTensor *weight) {
     if (!as_matrix(weight, &(TnTile){0}))
         tn_plan_scratch(plan, tn_numel(weight), tn_dtype_size(weight->dtype));
     tn_plan_scratch(plan, floats_per_worker(packing), tn_thread_count(ctx) * sizeof(float));

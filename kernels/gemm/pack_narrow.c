@@ -18,7 +18,8 @@ static int64_t lanes_per_column(const TnPacking *packing) {
 
 /* A panel's columns end to end. Afterwards it has room for a row of ones, plain and staged. */
 static size_t worker_size(const TnPacking *packing) {
-    const int64_t lanes = (lanes_per_column(packing) + TN_ALIGNMENT) * tn_max(packing->kernel->nr, 8);
+    const int64_t lanes =
+        (lanes_per_column(packing) + TN_ALIGNMENT) * tn_max(packing->kernel->nr, 8);
     return tn_saturating_align(tn_saturating_bytes(lanes, sizeof(uint32_t)), TN_ALIGNMENT);
 }
 
@@ -66,7 +67,12 @@ static void find_totals(const TnPanels *panels, int64_t col, int64_t cols, char 
     char *staged = room + tn_round_up(depth, TN_ALIGNMENT);
     memset(room, 1, (size_t)depth);
     kernel->integer.stage(staged, room, depth, 0);
-    TnStrip strip = {1, cols, rows, tn_dense_tile(staged, TN_INT8, 0), panel.data, panel.row_stride,
+    TnStrip strip = {1,
+                     cols,
+                     rows,
+                     tn_dense_tile(staged, TN_INT8, 0),
+                     panel.data,
+                     panel.row_stride,
                      .out = tn_totals_at(panels, col)};
     if (tn_scale_groups(panels) > 1)
         strip.scales = tn_scales_at(panels, 0, col);
@@ -88,8 +94,9 @@ static void pack_panel(const Job *job, int64_t group, int64_t col, char *room) {
     if (has_nibbles)
         interleave_nibbles((uint64_t *)room, cols * lanes);
     /* Lanes move as if they were float32. */
-    tn_pack_panel(tn_plain_matrix_kernel(kernel->isa, TN_FLOAT32), tn_panel_at(&panels, 0, col).data,
-                  (TnTile){room, TN_FLOAT32, lanes, 1}, lanes, cols);
+    tn_pack_panel(tn_plain_matrix_kernel(kernel->isa, TN_FLOAT32),
+                  tn_panel_at(&panels, 0, col).data, (TnTile){room, TN_FLOAT32, lanes, 1}, lanes,
+                  cols);
     if (job->scales)
         pack_scales(job, &panels, col, first, cols);
     if (tn_is_integer_kernel(kernel))

@@ -13,7 +13,7 @@ bool tn_pack_weight(TnKernelContext *ctx, const TnPacking *packing, const TnTens
 }
 
 static void plan_packing(const TnKernelContext *ctx, TnPlan *plan, const TnPacking *packing,
-                     const TnTensor *weight, const TnTensor *scales) {
+                         const TnTensor *weight, const TnTensor *scales) {
     if (tn_is_narrow(packing->kernel)) {
         tn_plan_packing_narrow(ctx, plan, packing);
     } else {

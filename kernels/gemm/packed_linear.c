@@ -74,11 +74,10 @@ bool tn_quantized_linear_kernel(TnKernelContext *ctx, const TnTensor *input, con
                                 TnTensor *out) {
     (void)out_features;
     TnClamp clamp;
-    TnQuantization quantization;
+    TnQuantizationRoom room;
     TnEpilogue epilogue = tn_make_epilogue(ctx->isa, &clamp, activation, min, max);
-    epilogue.quantization = &quantization;
-    return tn_make_quantization(ctx, &quantization,
-                                &(TnQuantizationArgs){input, scales, zero_points, sum_qparams,
-                                                      residual_qparams, out_qparams}) &&
+    return tn_add_quantization(ctx, &epilogue, &room,
+                               &(TnQuantizationArgs){input, scales, zero_points, residual,
+                                                     sum_qparams, residual_qparams, out_qparams}) &&
            multiply(ctx, input, packed, bias, residual, epilogue, out);
 }

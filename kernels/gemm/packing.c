@@ -57,8 +57,13 @@ static Tag tag_of(const TnPacking *packing) {
     const TnMatrixKernel *kernel = packing->kernel;
     const int64_t layout =
         kernel->nr << 24 | kernel->kr << 16 | kernel->lanes << 8 | packing->tile_side;
-    return (Tag){(int64_t)TAG_VERSION << 32 | layout, packing->groups, packing->cols,
-                 packing->channels, packing->taps, packing->scales.group_depth, packing->scales.dtype};
+    return (Tag){(int64_t)TAG_VERSION << 32 | layout,
+                 packing->groups,
+                 packing->cols,
+                 packing->channels,
+                 packing->taps,
+                 packing->scales.group_depth,
+                 packing->scales.dtype};
 }
 
 /* Elements of the weights themselves, with their totals and scales. */
@@ -71,7 +76,8 @@ static int64_t weights_size(const TnPacking *packing) {
 
 static int64_t group_size(const TnPacking *packing) {
     const TnMatrixKernel *kernel = packing->kernel;
-    const TnPanels panels = {kernel, NULL, tn_packed_depth(packing), packing->cols, packing->scales};
+    const TnPanels panels = {kernel, NULL, tn_packed_depth(packing), packing->cols,
+                             packing->scales};
     if (!tn_is_narrow(kernel))
         return tn_packed_size(kernel, panels.depth, panels.cols);
     const int64_t column_size =
@@ -146,8 +152,9 @@ static bool describe_scales(TnKernelContext *ctx, TnPacking *packing, const TnTe
     if (count > 0 && depth >= count)
         packing->scales = (TnScaleFormat){
             depth / count, count > 1 && scales->dtype == TN_BFLOAT16 ? TN_BFLOAT16 : TN_FLOAT32};
-    TN_CHECK(ctx, count == 1 || (packing->scales.group_depth && depth % count == 0 &&
-                                 is_valid_format(packing, packing->scales)),
+    TN_CHECK(ctx,
+             count == 1 || (packing->scales.group_depth && depth % count == 0 &&
+                            is_valid_format(packing, packing->scales)),
              "expected the %" PRId64 " groups of 'scale' to split a matrix's rows of %" PRId64
              " into multiples of 8",
              count, depth);
@@ -181,7 +188,8 @@ bool tn_choose_packing(TnKernelContext *ctx, TnPacking *packing, const TnTensor 
         (packing->taps == 1 || packing->channels >= FEW_CHANNELS))
         kernel = tn_best_matrix_kernel(ctx->isa, TN_BFLOAT16);
     const bool may_transform = output_size.count == 2 && output_size.items[0] > 0 &&
-                               output_size.items[1] > 0 && allows_winograd(tn_sizes(weight), groups);
+                               output_size.items[1] > 0 &&
+                               allows_winograd(tn_sizes(weight), groups);
     const int side = may_transform ? best_tile_side(packing, output_size, kernel->kr) : 0;
     if (side)
         kernel = plain;

@@ -5,8 +5,8 @@
  * group, the panels of a matrix with a column for each output channel and a row for each channel of
  * each tap. For Winograd's convolution 16 or 36 points take the place of the taps; otherwise
  * `points` is 1. A depthwise weight is instead a row of channels for each tap, in int8 after a row
- * of float32 scales. The tensor's dtype names the format of its panels. It ends with a tag that says
- * how it was packed, and nothing is computed unless that is as expected.
+ * of float32 scales. The tensor's dtype names the format of its panels. It ends with a tag that
+ * says how it was packed, and nothing is computed unless that is as expected.
  */
 #ifndef TENON_KERNELS_GEMM_PACKING_H
 #define TENON_KERNELS_GEMM_PACKING_H
@@ -31,8 +31,8 @@ static inline int64_t tn_packed_depth(const TnPacking *packing) {
 
 /*
  * Chooses the packing of a linear or convolution weight: a float32, a half, int8, or a matrix of
- * uint8 with two 4-bit codes in each. `scales` may be NULL. `output_size` is empty unless Winograd's
- * algorithm may be used. Fails on sizes that no weight has.
+ * uint8 with two 4-bit codes in each. `scales` may be NULL. `output_size` is empty unless
+ * Winograd's algorithm may be used. Fails on sizes that no weight has.
  */
 bool tn_choose_packing(TnKernelContext *ctx, TnPacking *packing, const TnTensor *weight,
                        const TnTensor *scales, int64_t groups, TnIntList output_size,
@@ -48,8 +48,10 @@ const TnMatrixKernel *tn_packed_kernel(TnIsa isa, TnDtype dtype, TnDtype format)
 bool tn_match_packing(TnKernelContext *ctx, TnPacking *packing, TnDtype dtype,
                       TnIntList weight_size, int64_t groups, const TnTensor *packed);
 
-/* Fails unless the tag of `packed`, whose elements lie side by side at `data`, suits the packing. */
-bool tn_read_tag(TnKernelContext *ctx, TnPacking *packing, const TnTensor *packed, const void *data);
+/* Fails unless the tag of `packed`, whose elements lie side by side at `data`, suits the packing.
+ */
+bool tn_read_tag(TnKernelContext *ctx, TnPacking *packing, const TnTensor *packed,
+                 const void *data);
 
 /* Writes the tag, and zeros between the weights and it. */
 void tn_write_tag(const TnPacking *packing, void *packed);

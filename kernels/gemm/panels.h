@@ -80,7 +80,8 @@ static inline TnTile tn_panel_at(const TnPanels *panels, int64_t k, int64_t col)
  */
 static inline char *tn_totals_at(const TnPanels *panels, int64_t col) {
     const TnMatrixKernel *kernel = panels->kernel;
-    const int64_t lanes = tn_panel_rows(kernel, panels->depth) * tn_padded_cols(kernel, panels->cols);
+    const int64_t lanes =
+        tn_panel_rows(kernel, panels->depth) * tn_padded_cols(kernel, panels->cols);
     return panels->data + (lanes + col) * kernel->lane_size;
 }
 

@@ -1,7 +1,10 @@
 /* From the sums of integer products to real numbers, through the epilogue, and on to codes. */
 #include "kernels/gemm/epilogue.h"
+#include "kernels/quantize/quantize_loops.h"
 #include "runtime/arithmetic.h"
 #include "runtime/simd/words.h"
+
+TnMapLoop TN_LOOP(look_up);
 
 /* Four vectors of results make one of bytes. */
 enum { GROUP = 4, GROUP_COLS = GROUP * LANES, MOST_COLS = TN_SMALL ? GROUP_COLS : 256 };
@@ -22,6 +25,7 @@ typedef struct Constants {
     Words residual_zero_point, out_zero_point; /* as if the codes were int8 */
     uint32_t flip;                             /* between those and their bytes */
     bool has_integer_sums, rounds, has_residual_codes, has_out_codes;
+    bool is_direct; /* from sums straight to codes, so factors and biases include the out's scale */
 } Constants;
 
 /* Where a vector of columns is read and written. */
@@ -58,12 +62,18 @@ static Constants constants_of(const TnRequantizing *work, TnQParams out, const T
                        .has_integer_sums = work->sums.dtype == TN_INT32,
                        .rounds = codes->sums.scale != 0,
                        .has_residual_codes = codes->residual.scale != 0,
-                       .has_out_codes = out.scale != 0};
+                       .has_out_codes = out.scale != 0,
+                       .is_direct = !TN_SMALL && out.scale != 0 && codes->sums.scale == 0 &&
+                                    !work->residual.data && !work->epilogue.activate};
 }
 
 /* NaN gives the lowest code. */
+TN_INLINE Vec clamp_to_codes(Vec x, const Coding *coding) {
+    return vec_min(vec_max(x, coding->low), coding->high);
+}
+
 TN_INLINE Vec scale_to_codes(Vec x, const Coding *coding) {
-    return vec_min(vec_max(x * coding->inverse, coding->low), coding->high);
+    return clamp_to_codes(x * coding->inverse, coding);
 }
 
 TN_INLINE void add_residual(Vec *x, int vectors, size_t lanes, Cursor at, const Constants *with) {
@@ -124,7 +134,9 @@ TN_INLINE void finish_vectors(int vectors, size_t lanes, Cursor at, const Column
     Words codes[GROUP];
     TN_UNROLL
     for (int i = 0; i < vectors; i++)
-        codes[i] = words_round(scale_to_codes(x[i], &with->out)) + with->out_zero_point;
+        codes[i] = words_round(with->is_direct ? clamp_to_codes(x[i], &with->out)
+                                               : scale_to_codes(x[i], &with->out)) +
+                   with->out_zero_point;
     char *to = at.out + at.vector * LANES;
     if (vectors == GROUP)
         vec_store((float *)to, (Vec)(words_pack_bytes(codes) ^ with->flip));
@@ -132,18 +144,20 @@ TN_INLINE void finish_vectors(int vectors, size_t lanes, Cursor at, const Column
         words_store_bytes(to, codes[0] ^ (int8_t)with->flip, lanes);
 }
 
-static void read_biases(Columns *columns, const float *bias, int64_t first, int64_t cols) {
+static void read_biases(Columns *columns, const float *bias, int64_t first, int64_t cols,
+                        Vec unit) {
     for (int64_t col = 0; col < cols; col += LANES)
         columns->biases[col / LANES] =
-            bias ? vec_load_upto(bias + first + col, (size_t)tn_min(cols - col, LANES)) : (Vec){0};
+            bias ? vec_load_upto(bias + first + col, (size_t)tn_min(cols - col, LANES)) * unit
+                 : (Vec){0};
 }
 
 TN_INLINE void read_scales(Columns *columns, const TnRequantizing *work, int64_t row, int64_t first,
-                           int64_t cols) {
+                           int64_t cols, Vec unit) {
     const TnQuantization *codes = work->epilogue.quantization;
     const int64_t index = (work->first_row + row) * codes->step;
     const int32_t zero_point = codes->zero_points[index] + work->input_offset;
-    const Vec scale = vec_splat(codes->scales[index]);
+    const Vec scale = codes->scales[index] * unit;
     for (int64_t col = 0; col < cols; col += LANES) {
         const Vec total =
             work->totals ? vec_load((const float *)work->totals + first + col) : (Vec){0};
@@ -155,20 +169,24 @@ TN_INLINE void read_scales(Columns *columns, const TnRequantizing *work, int64_t
     }
 }
 
-static void finish_columns(const TnRequantizing *work, int64_t first, int64_t cols, TnTile out,
-                           Columns *columns, const Constants *shared) {
-    /* Stores cannot change copies, so their fields need not be read again. */
-    const Constants with = *shared;
+TN_INLINE Vec unit_of(const Constants *with) {
+    return with->is_direct ? with->out.inverse : vec_splat(1);
+}
+
+/* Stores cannot change copies, so the fields of `with` need not be read again. */
+TN_INLINE void finish_rows(const TnRequantizing *work, int64_t first, int64_t cols, TnTile out,
+                           Columns *columns, Constants with) {
     const TnTile sums = tn_tile_at(work->sums, 0, first);
     const int64_t rows = work->rows, residual_size = with.has_residual_codes ? 1 : sizeof(float);
     const int64_t residual_step = work->residual.row_stride * residual_size,
                   out_step = out.row_stride * (int64_t)tn_dtype_size(out.dtype);
-    const char *residual = work->residual.data ? work->residual.data + first * residual_size : NULL;
+    const char *residual =
+        work->residual.data && !with.is_direct ? work->residual.data + first * residual_size : NULL;
     const bool varies = work->epilogue.quantization->step;
     out = tn_tile_at(out, 0, first);
     for (int64_t row = 0; row < rows; row++) {
         if (columns && (row == 0 || varies))
-            read_scales(columns, work, row, first, cols);
+            read_scales(columns, work, row, first, cols, unit_of(&with));
         Cursor at = {(const float *)sums.data + row * sums.row_stride,
                      residual ? residual + row * residual_step : NULL, out.data + row * out_step};
         for (; !TN_SMALL && (at.vector + GROUP) * LANES <= cols; at.vector += GROUP)
@@ -180,18 +198,32 @@ static void finish_columns(const TnRequantizing *work, int64_t first, int64_t co
     }
 }
 
+/* The most common way has a copy of the loop without the tests for the others. */
+static void finish_columns(const TnRequantizing *work, int64_t first, int64_t cols, TnTile out,
+                           Columns *columns, const Constants *shared) {
+    Constants with = *shared;
+    if (!TN_SMALL && with.is_direct && columns) {
+        with.is_direct = with.has_out_codes = true;
+        with.rounds = false;
+        finish_rows(work, first, cols, out, columns, with);
+    } else {
+        with.is_direct = false;
+        finish_rows(work, first, cols, out, columns, with);
+    }
+}
+
 void TN_LOOP(requantize)(const TnRequantizing *work) {
     const TnEpilogue *epilogue = &work->epilogue;
     const TnQParams out = epilogue->quantization->out;
     /* An activation needs real numbers, which wait in the place of the sums. */
     const bool pauses = epilogue->activate && out.scale != 0;
-    const TnTile reals = pauses ? (TnTile){work->sums.data, TN_FLOAT32, 1, work->sums.row_stride}
-                                : work->out;
+    const TnTile reals =
+        pauses ? (TnTile){work->sums.data, TN_FLOAT32, 1, work->sums.row_stride} : work->out;
     const Constants constants = constants_of(work, pauses ? (TnQParams){0} : out, epilogue->clamp);
     for (int64_t first = 0; first < work->cols; first += MOST_COLS) {
         const int64_t cols = tn_min(work->cols - first, MOST_COLS);
         Columns columns;
-        read_biases(&columns, epilogue->bias, first, cols);
+        read_biases(&columns, epilogue->bias, first, cols, unit_of(&constants));
         finish_columns(work, first, cols, reals, &columns, &constants);
     }
     tn_activate(epilogue, reals.data, reals.row_stride, work->rows, work->cols);
@@ -199,4 +231,8 @@ void TN_LOOP(requantize)(const TnRequantizing *work) {
         const Constants last = constants_of(work, out, NULL);
         finish_columns(work, 0, work->cols, work->out, NULL, &last);
     }
+    if (epilogue->quantization->table)
+        TN_LOOP(look_up)
+        (&(TnMapWork){
+            work->rows, work->cols, epilogue->quantization->table, {work->out, work->out}});
 }

@@ -16,7 +16,8 @@ TN_INLINE Words bfloat16_part(Words lanes, int index) {
 
 /* The signed number in some of a lane's bits. */
 TN_INLINE Words field_as_float(Words lanes, int first, int bits) {
-    return (Words) __builtin_convertvector((Words)((Bits)lanes << (32 - bits - first)) >> (32 - bits), Vec);
+    return (Words) __builtin_convertvector(
+        (Words)((Bits)lanes << (32 - bits - first)) >> (32 - bits), Vec);
 }
 
 TN_INLINE Words int8_part(Words lanes, int index) {

@@ -161,10 +161,14 @@ static void quantize_tokens(void *argument, int64_t begin, int64_t end, int work
             (float)nearest_within(INT8_MIN - range.ends[0] * inverse, INT8_MIN, INT8_MAX);
         tokens->scales[token] = 1 / inverse;
         tokens->zero_points[token] = (int32_t)zero_point;
-        const TnMapWork work = {1, length, &(TnQuantizing){INT8_MIN, INT8_MAX},
-                                {tn_dense_tile(tokens->codes + token * length, TN_INT8, 0),
-                                 tn_dense_tile((float *)input->data + token * length, TN_FLOAT32, 0),
-                                 {(char *)&inverse}, {(char *)&zero_point}}};
+        const TnMapWork work = {
+            1,
+            length,
+            &(TnQuantizing){INT8_MIN, INT8_MAX},
+            {tn_dense_tile(tokens->codes + token * length, TN_INT8, 0),
+             tn_dense_tile((float *)input->data + token * length, TN_FLOAT32, 0),
+             {(char *)&inverse},
+             {(char *)&zero_point}}};
         TN_PICK(quantize_loops, tokens->job.isa, TN_FLOAT32)->quantize(&work);
     }
 }
@@ -172,7 +176,8 @@ static void quantize_tokens(void *argument, int64_t begin, int64_t end, int work
 bool tn_quantize_tokens_kernel(TnKernelContext *ctx, const TnTensor *input, TnTensor *out,
                                TnTensor *scales, TnTensor *zero_points) {
     Tokens tokens = {{ctx->isa, input}, out->data, scales->data, zero_points->data};
-    tn_share_items(ctx, tn_numel(scales), 2 * input->sizes[input->rank - 1] * (int64_t)sizeof(float),
-                   quantize_tokens, &tokens);
+    tn_share_items(ctx, tn_numel(scales),
+                   2 * input->sizes[input->rank - 1] * (int64_t)sizeof(float), quantize_tokens,
+                   &tokens);
     return true;
 }

@@ -1,6 +1,7 @@
 /* Quantizing and dequantizing. */
 #include "kernels/quantize/quantize_loops.h"
 
+#include "runtime/match.h"
 #include "runtime/simd/stored.h"
 #include "runtime/simd/words.h"
 
@@ -114,7 +115,89 @@ static bool holds_bytes(const TnTile *tile) {
     return tn_dtype_size(tile->dtype) == 1;
 }
 
+#if ELEM_IS_FLOAT32 && !TN_SMALL
+/* The common case has loops of its own: bytes with one scale and zero point for a whole row. */
+
+static bool has_uniform_rows(const TnMapWork *work) {
+    return work->tiles[1].col_stride && !work->tiles[2].col_stride && !work->tiles[3].col_stride;
+}
+
+TN_INLINE Elem row_parameter(const TnMapWork *work, int tile, int64_t row) {
+    return ((const Elem *)work->tiles[tile].data)[row * work->tiles[tile].row_stride];
+}
+
+/* Returns how many columns it has done. */
+static int64_t quantize_rows(const TnMapWork *work) {
+    const TnQuantizing *range = work->constants;
+    const int64_t cols = work->cols / VECTOR_BYTES * VECTOR_BYTES;
+    /* Bytes are packed as int8. */
+    const int shift = work->tiles[0].dtype == TN_UINT8 ? 128 : 0;
+    const Vec lowest = vec_splat((Elem)(range->lowest - shift)),
+              highest = vec_splat((Elem)(range->highest - shift));
+    for (int64_t row = 0; row < work->rows; row++) {
+        const Elem *from = (const Elem *)work->tiles[1].data + row * work->tiles[1].row_stride;
+        char *to = work->tiles[0].data + row * work->tiles[0].row_stride;
+        const Elem inverse = row_parameter(work, 2, row),
+                   zero_point = row_parameter(work, 3, row) - (Elem)shift;
+        for (int64_t col = 0; col < cols; col += VECTOR_BYTES) {
+            Words codes[4];
+            TN_UNROLL
+            for (int i = 0; i < 4; i++) {
+                const Vec whole =
+                    vec_round(vec_load(from + col + i * LANES) * inverse) + zero_point;
+                codes[i] = __builtin_convertvector(vec_min(vec_max(whole, lowest), highest), Words);
+            }
+            vec_store((Elem *)(to + col),
+                      (Vec)(words_pack_bytes(codes) ^ (uint32_t)shift * 0x01010101));
+        }
+    }
+    return cols;
+}
+
+TN_INLINE int64_t dequantize_rows_of(const TnMapWork *work, int32_t mask) {
+    const int64_t cols = work->cols / LANES * LANES;
+    for (int64_t row = 0; row < work->rows; row++) {
+        const char *from = work->tiles[1].data + row * work->tiles[1].row_stride;
+        Elem *to = (Elem *)work->tiles[0].data + row * work->tiles[0].row_stride;
+        const Elem scale = row_parameter(work, 2, row), zero_point = row_parameter(work, 3, row);
+#pragma GCC unroll 4
+        for (int64_t col = 0; col < cols; col += LANES) {
+            const Vec codes =
+                __builtin_convertvector(words_load_bytes(from + col, LANES) & mask, Vec);
+            vec_store(to + col, (codes - zero_point) * scale);
+        }
+    }
+    return cols;
+}
+
+static int64_t dequantize_rows(const TnMapWork *work) {
+    return work->tiles[1].dtype == TN_UINT8 ? dequantize_rows_of(work, UINT8_MAX)
+                                            : dequantize_rows_of(work, -1);
+}
+
+/* Leaves in `rest` what such a loop has not done, and says if there is any. */
+static bool leaves_some(int64_t loop(const TnMapWork *), const TnMapWork *work, TnMapWork *rest) {
+    const int64_t done = loop(work);
+    TN_ONLY_IF(done < work->cols);
+    *rest = (TnMapWork){work->rows,
+                        work->cols - done,
+                        work->constants,
+                        {tn_tile_at(work->tiles[0], 0, done), tn_tile_at(work->tiles[1], 0, done),
+                         work->tiles[2], work->tiles[3]}};
+    return true;
+}
+#endif
+
 static void quantize(const TnMapWork *work) {
+#if ELEM_IS_FLOAT32 && !TN_SMALL
+    TnMapWork rest;
+    if (holds_bytes(&work->tiles[0]) && has_uniform_rows(work) &&
+        !((const TnQuantizing *)work->constants)->rounds_last) {
+        if (!leaves_some(quantize_rows, work, &rest))
+            return;
+        work = &rest;
+    }
+#endif
     if (holds_bytes(&work->tiles[0]))
         each_vector(work, (Sizes){1, {ELEM_BYTES, ELEM_BYTES, ELEM_BYTES}}, quantized);
     else
@@ -123,6 +206,14 @@ static void quantize(const TnMapWork *work) {
 }
 
 static void dequantize(const TnMapWork *work) {
+#if ELEM_IS_FLOAT32 && !TN_SMALL
+    TnMapWork rest;
+    if (holds_bytes(&work->tiles[1]) && has_uniform_rows(work)) {
+        if (!leaves_some(dequantize_rows, work, &rest))
+            return;
+        work = &rest;
+    }
+#endif
     if (ELEM_IS_FLOAT32 && holds_bytes(&work->tiles[1]))
         each_vector(work, (Sizes){ELEM_BYTES, {1, ELEM_BYTES, ELEM_BYTES}}, dequantized);
     else

@@ -12,6 +12,10 @@ typedef struct TnQuantizing {
     double scales[3], zero_points[3];
 } TnQuantizing;
 
+/* Any function of a byte is a table of this many, which the loop `look_up` takes as its constants.
+ */
+enum { TN_BYTE_VALUES = 256 };
+
 typedef struct TnQuantizeLoops {
     /* From value, inverse scale and zero point to int32, or to a dtype of one byte. */
     TnMapLoop *quantize;

@@ -112,7 +112,9 @@ def t5_small() -> Subject:
     source = tokenizer(f"translate English to German: {SENTENCES[2]}", return_tensors="pt")
     target = tokenizer("<pad> Die Fähre verlässt den Hafen um sechs Uhr", return_tensors="pt")
     # The ONNX exporter fails on its other kind of attention.
-    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(T5_SMALL, attn_implementation="eager")
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        T5_SMALL, attn_implementation="eager"
+    )
     module = FirstOutput(model, "input_ids", "decoder_input_ids", use_cache=False)
     return Subject(module, [(source.input_ids, target.input_ids)])
 

@@ -233,6 +233,5 @@ void TN_LOOP(requantize)(const TnRequantizing *work) {
     }
     if (epilogue->quantization->table)
         TN_LOOP(look_up)
-        (&(TnMapWork){
-            work->rows, work->cols, epilogue->quantization->table, {work->out, work->out}});
+    (&(TnMapWork){work->rows, work->cols, epilogue->quantization->table, {work->out, work->out}});
 }

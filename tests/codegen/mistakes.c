@@ -53,7 +53,7 @@ START_TEST(in_an_entry) {
         {FUNC "  traits: elementwise\n" ANY_KERNEL, "my.yaml:2:11: an elementwise operator has"},
         {FUNC "  traits: [pure, random]\n" ANY_KERNEL,
          "my.yaml:2:11: a random operator is not pure"},
-        {FUNC "  traits: view\n" ANY_KERNEL, "my.yaml:2:11: only a built-in operator can be"},
+        {FUNC "  traits: view\n" ANY_KERNEL, "my.yaml:2:11: only a built-in operator has"},
         {FUNC "  chain_step: neg\n" ANY_KERNEL, "my.yaml:2:15: only a built-in operator has"},
         {FUNC "  traits: [randon]", "did you mean 'random'?"},
         {FUNC "  traits: primitive\n  shape: s", "my.yaml:3:10: a primitive has no shape function"},

@@ -20,7 +20,7 @@ const TnRegistry *builtins(void) {
 
 /* Started on first use, because Check forks each test and threads do not survive that. */
 void call_within_plan(const char *name, TnValue *args, size_t count) {
-    const TnKernel *kernel = tn_registry_resolve(ctx, builtins(), name, TN_FLOAT32);
+    const TnKernel *kernel = tn_registry_resolve(ctx, builtins(), name, args[0].tensor->dtype);
     TnOutSpec spec;
     TnPlan plan = {.outs = &spec, .capacity = 1};
     ASSERT_OK(kernel && tn_infer(ctx, kernel, args, count, &plan));

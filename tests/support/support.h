@@ -24,7 +24,8 @@ extern TnKernelContext *const ctx;
 const TnRegistry *builtins(void);
 const TnThreads *test_threads(void);
 
-/* A boxed float32 call that must keep within its plan's scratch. An out that is None is made. */
+/* A boxed call, on a tensor first, that must keep within its plan's scratch. An out that is None is
+ * made. */
 void call_within_plan(const char *name, TnValue *args, size_t count);
 
 void add_suite(const char *file, const TTest *const *tests, size_t count);

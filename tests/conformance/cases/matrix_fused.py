@@ -1,7 +1,7 @@
 """The fused products.
 
 A packed weight suits one instruction set alone, so the operators that make or
-take one have only their refusals here; tests/kernels/packed.c compares them with the plain ones.
+take one have only their refusals here; the C tests compare them with the plain ones.
 """
 
 import torch
@@ -24,6 +24,53 @@ def unpacked_weight(operator):
 def unpacked_kernel(operator):
     weight = values(4, 3, 2)
     yield call(values(1, 3, 5), weight, [4, 3, 2], None, [1], [0], [1], 1, refused="as packed for")
+
+
+def quantized_input(*sizes):
+    return values(*sizes, dtype=torch.int8), values(1), values(1, dtype=torch.int32)
+
+
+@cases("tenon::quantized_linear.out")
+def unpacked_codes(operator):
+    weight = values(4, 3, dtype=torch.int8)
+    yield call(*quantized_input(2, 3), weight, 4, refused="as packed for")
+
+
+@cases("tenon::quantized_convolution.out")
+def unpacked_kernel_of_codes(operator):
+    weight, options = values(4, 3, 2, dtype=torch.int8), ([1], [0], [1], 1)
+    yield call(*quantized_input(1, 3, 5), weight, [4, 3, 2], None, *options, refused="packed for")
+
+
+def quantize_tokens(tokens):
+    """As XNNPACK does it, in float32."""
+    low, high = tokens.amin(-1, True).clamp(max=0), tokens.amax(-1, True).clamp(min=0)
+    inverse = torch.where(low == high, 1, torch.tensor(255.0) / (high - low))
+    zero_points = (-128 - low * inverse).round().clamp(-128, 127)
+    codes = ((tokens * inverse).round() + zero_points).clamp(-128, 127)
+    return codes.to(torch.int8), 1 / inverse, zero_points.int()
+
+
+@cases("tenon::quantize_tokens.out")
+def tokens_of_any_range(operator):
+    for length in 1, 7, 64, 203:
+        tokens = values(2, 3, length)
+        for each in tokens, tokens.abs(), -tokens.abs() * 1e20, tokens * 0:
+            yield call(each, reference=quantize_tokens)
+    yield call(values(), refused="dimensions")
+
+
+def dequantize_4bit(weight, scales):
+    codes = torch.stack([weight & 15, weight >> 4], -1).float() - 8
+    return (codes.reshape(*scales.shape, -1) * scales[..., None].float()).flatten(1)
+
+
+@cases("tenon::dequantize_4bit.out")
+def groups_of_nibbles(operator):
+    weight = torch.randint(256, (5, 48), dtype=torch.uint8)
+    for groups, dtype in (1, torch.float32), (3, torch.bfloat16), (48, torch.float16):
+        yield call(weight, values(5, groups, dtype=dtype), reference=dequantize_4bit)
+    yield call(weight, values(5, 7), refused="equal groups")
 
 
 def attention(query, key, value, mask, scale, zero_masked_rows, hidden=None):

@@ -147,3 +147,33 @@ def embedding(operator):
         result = {"dtype": torch.float32} if "dtype" in operator else {}
         yield call(weight, factors, zeros, *limits, indices, **result, reference=look_up(bits))
     yield call(weight, factors, None, *limits, torch.tensor([9]), refused="out of range")
+
+
+ADD, TANH, DEQUANTIZE, QUANTIZE = 16, 10, 24, 25  # of tenon/chain.h
+
+
+def requantized(x, dtype):
+    return ((x * 64).round() + 3).clamp(torch.iinfo(dtype).min, torch.iinfo(dtype).max).to(dtype)
+
+
+def added(inputs, *_):
+    return requantized((inputs[0].float() - 3) / 16 + inputs[1], inputs[0].dtype)
+
+
+def doubled(inputs, *_):
+    return requantized((inputs[0].float() - 3) / 8, inputs[0].dtype)
+
+
+@cases("tenon::chain.out")
+def chains_of_codes(operator):
+    for dtype in torch.int8, torch.uint8:
+        low, high = torch.iinfo(dtype).min, torch.iinfo(dtype).max
+        for shape in (5,), (3, 301):
+            codes = torch.randint(low, high + 1, shape, dtype=dtype)
+            steps = [DEQUANTIZE, 0, 2, 3, ADD, 5, 1, 0, QUANTIZE, 6, 4, 3]
+            inputs, constants = [codes, values(shape[-1])], [1 / 16, 3.0, 64.0]
+            yield call(inputs, constants, steps, reference=added, result_dtype=dtype)
+            steps = [DEQUANTIZE, 0, 1, 2, ADD, 4, 4, 0, QUANTIZE, 5, 3, 2]
+            yield call([codes], constants, steps, reference=doubled, result_dtype=dtype)
+    yield call([codes], [], [TANH, 0, 0, 0], refused="to be dequantized")
+    yield call([values(3)], [1.0], [QUANTIZE, 0, 1, 1, TANH, 2, 0, 0], refused="only the last")

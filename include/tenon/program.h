@@ -16,6 +16,7 @@ TN_BEGIN_DECLS
 typedef struct TnProgram TnProgram;
 typedef struct TnMethod TnMethod;
 typedef struct TnInstance TnInstance;
+typedef struct TnSavedState TnSavedState;
 
 /* The contents of a file, aligned to 16 bytes. They are only read, so they may be in ROM. */
 typedef struct TnBytes {
@@ -159,6 +160,24 @@ TN_API const TnValue *tn_instance_input(const TnInstance *instance, size_t index
 
 /* Returns mutable buffers, shared ones included, to what they held before the first run. */
 TN_API void tn_instance_reset(TnInstance *instance);
+
+/*
+ * A copy of the instance's mutable buffers, shared ones included, or NULL if memory runs out. The
+ * caller owns it. It keeps using the context's allocator, and may outlive the instance but not the
+ * program. It never changes, so any number of threads may restore it at once.
+ */
+TN_API TnSavedState *tn_instance_save_state(TnKernelContext *ctx, const TnInstance *instance);
+
+/*
+ * Returns mutable buffers to what `state` holds, and allocates nothing. Like a reset, it ends an
+ * unfinished run and the life of the outputs. Fails, with nothing changed, unless `state` was saved
+ * from an instance of the same method of the same loaded program.
+ */
+TN_API bool tn_instance_restore_state(TnKernelContext *ctx, TnInstance *instance,
+                                      const TnSavedState *state);
+
+/* NULL is ignored. */
+TN_API void tn_saved_state_destroy(TnSavedState *state);
 
 /* Called around each operator of a run, for profiling and debugging. */
 typedef struct TnObserver {

@@ -7,20 +7,24 @@ Everything but load_plugin() may be used from any thread, and releases the GIL w
 """
 
 from .context import KernelError, get_num_threads, isas, manual_seed, set_isa, set_num_threads
+from .generation import ContextFullError, generate
 from .library import lib
 from .operators import Operator, OutSpec, Plan, call, infer, load_plugin, operator, ops
-from .program import Model, Port, load
+from .program import Model, Port, State, load
 
 __version__: str = lib.tn_version().decode()
 
 __all__ = [
+    "ContextFullError",
     "KernelError",
     "Model",
     "Operator",
     "OutSpec",
     "Plan",
     "Port",
+    "State",
     "call",
+    "generate",
     "get_num_threads",
     "infer",
     "isas",

@@ -5,6 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, cast
 
 from . import tensors, values
@@ -99,6 +100,35 @@ class Instance:
         lib.tn_instance_destroy(address)
 
 
+class SavedBuffers:
+    """Owns a TnSavedState of one instance."""
+
+    def __init__(self, context: Context, program: Program, instance: Instance) -> None:
+        saved = lib.tn_instance_save_state(context.address, instance.address)
+        self.address: int = context.check(saved)
+        release_with(self, self._destroy, self.address, program)
+
+    @staticmethod
+    def _destroy(address: int, _outliving: object) -> None:
+        lib.tn_saved_state_destroy(address)
+
+
+class History(NamedTuple):
+    """The tokens that generate() has put in a model's cache, and its logits for the next."""
+
+    tokens: tuple[int, ...] = ()
+    logits: Any = None
+
+
+@dataclass(frozen=True, repr=False)
+class State:
+    """A copy of a model's mutable buffers, which never changes."""
+
+    _program: Program
+    _buffers: dict[str, SavedBuffers]  # by method
+    _history: History | None
+
+
 class Model:
     """A loaded program with its state, such as a key-value cache. Runs of one model take turns."""
 
@@ -107,6 +137,7 @@ class Model:
         self._context = Context()
         self._context.check(lib.tn_context_set_isa(self._context.address, program.isa))
         self._instances: dict[str, Instance] = {}
+        self._history: History | None = History()  # None if the buffers may hold anything
         self._finished = ctypes.c_bool()
         self._lock = threading.RLock()
         with _gate:
@@ -141,22 +172,8 @@ class Model:
 
         NumPy has no bfloat16, so such outputs come as float32, which holds them exactly.
         """
-        boxes = (TnValue * len(inputs))()
-        kept = [_box_input(boxes[at], value, at) for at, value in enumerate(inputs)]
-        if _held_for_fork:
-            with _gate:
-                pass
-        with self._lock:
-            context = self._context
-            context.follow_threads()
-            if method not in self._instances:
-                others = self._instances.values()
-                self._instances[method] = Instance(context, self._program, method, others)
-            instance = self._instances[method]
-            context.check(lib.tn_run_begin(context.address, instance.address, boxes, len(kept)))
-            self._finish(instance)
-            indices = range(instance.output_count)
-            return [self._copy(lib.tn_instance_output(instance.address, i)[0]) for i in indices]
+        with self._turn():
+            return self._run(inputs, method)
 
     def cancel(self) -> None:
         """Makes the run that another thread is in, if any, fail before its next step."""
@@ -168,10 +185,65 @@ class Model:
         with self._lock:
             for instance in self._instances.values():
                 lib.tn_instance_reset(instance.address)
+            self._history = History()
+
+    def save_state(self) -> State:
+        """Copies the mutable buffers of every method."""
+        with self._lock:
+            buffers = {
+                method: SavedBuffers(self._context, self._program, instance)
+                for method, instance in self._instances.items()
+            }
+            return State(self._program, buffers, self._history)
+
+    def restore_state(self, state: State) -> None:
+        """Returns mutable buffers to a state that this model, or a clone of it, has saved."""
+        if not isinstance(state, State) or state._program is not self._program:
+            raise KernelError("state: expected one that this model or a clone of it has saved")
+        with self._lock:
+            context = self._context
+            saved = {self._instance(method): each for method, each in state._buffers.items()}
+            self._history = None
+            # Methods that had not run yet go first, since a reset also clears shared buffers.
+            for instance in set(self._instances.values()) - saved.keys():
+                lib.tn_instance_reset(instance.address)
+            for instance, buffers in saved.items():
+                context.check(
+                    lib.tn_instance_restore_state(
+                        context.address, instance.address, buffers.address
+                    )
+                )
+            self._history = state._history
 
     def clone(self) -> "Model":
         """A model with the same weights and fresh state, which can run at the same time."""
         return Model(self._program)
+
+    def _turn(self) -> "threading.RLock":
+        """The lock to hold for a run, once no fork is waiting."""
+        if _held_for_fork:
+            with _gate:
+                pass
+        return self._lock
+
+    def _run(self, inputs: Sequence[Any], method: str) -> list[Any]:
+        """The caller has the turn."""
+        boxes = (TnValue * len(inputs))()
+        kept = [_box_input(boxes[at], value, at) for at, value in enumerate(inputs)]
+        context = self._context
+        context.follow_threads()
+        instance = self._instance(method)
+        self._history = None
+        context.check(lib.tn_run_begin(context.address, instance.address, boxes, len(kept)))
+        self._finish(instance)
+        indices = range(instance.output_count)
+        return [self._copy(lib.tn_instance_output(instance.address, i)[0]) for i in indices]
+
+    def _instance(self, method: str) -> Instance:
+        if method not in self._instances:
+            others = self._instances.values()
+            self._instances[method] = Instance(self._context, self._program, method, others)
+        return self._instances[method]
 
     def _ports(
         self, name: str, count: Callable[..., int], describe: Callable[..., Any]

@@ -1,0 +1,1 @@
+"""Language models, exported by ExecuTorch's own recipe, `export_llm`."""

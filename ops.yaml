@@ -1984,6 +1984,7 @@
 
 - func: tenon::attention.out(Tensor query, Tensor key, Tensor value, Tensor? mask, float scale, bool zero_masked_rows=False, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_attention_shape
+  arg_dtypes: {key: [float32, float16, bfloat16], value: [float32, float16, bfloat16]}
   kernels:
     - dtypes: float32
       kernel_name: tn_attention_kernel
@@ -1991,11 +1992,79 @@
 
 - func: tenon::attention.hidden_out(Tensor query, Tensor key, Tensor value, Tensor? mask, float scale, bool zero_masked_rows, Tensor hidden, *, Tensor(a!) out) -> Tensor(a!)
   shape: tn_hiding_attention_shape
-  arg_dtypes: {hidden: [bool]}
+  arg_dtypes: {key: [float32, float16, bfloat16], value: [float32, float16, bfloat16], hidden: [bool]}
   kernels:
     - dtypes: float32
       kernel_name: tn_hiding_attention_kernel
       takes: [strided]
+
+# ExecuTorch's operators for language models. See docs/attention.md.
+
+- func: llama::update_cache.out(Tensor value, Tensor(a!) cache, SymInt start_pos, *, Tensor(b!) out) -> Tensor(b!)
+  shape: tn_update_cache_shape
+  kernels:
+    - dtypes: all
+      kernel_name: tn_update_cache_kernel
+      takes: [strided]
+
+- func: llama::update_cache_with_indices.out(Tensor value, Tensor(a!) cache, SymInt start_pos, Tensor indices, *, Tensor(b!) out) -> Tensor(b!)
+  shape: tn_update_cache_with_indices_shape
+  arg_dtypes: {indices: int64}
+  kernels:
+    - dtypes: all
+      kernel_name: tn_update_cache_with_indices_kernel
+      takes: [strided]
+
+- func: llama::custom_sdpa.out(Tensor query, Tensor key, Tensor value, SymInt start_pos, Tensor? attn_mask=None, float drpout_p=0., bool is_causal=False, float? scale=None, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_custom_sdpa_shape
+  arg_dtypes: {attn_mask: float32}
+  kernels:
+    - dtypes: [float32, float16, bfloat16]
+      kernel_name: tn_custom_sdpa_kernel
+      takes: [strided]
+
+- func: llama::custom_quantized_sdpa.out(Tensor query, Tensor key, Tensor value, SymInt start_pos, Tensor? attn_mask=None, float drpout_p=0., bool is_causal=False, float? scale=None, Tensor? q_zero_points=None, Tensor? q_scales=None, Tensor? k_zero_points=None, Tensor? k_scales=None, Tensor? v_zero_points=None, Tensor? v_scales=None, bool is_seq_at_dim_2=False, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_quantized_sdpa_shape
+  arg_dtypes: {attn_mask: float32, q_scales: float32, k_scales: float32, v_scales: float32, out: float32}
+  kernels:
+    - dtypes: int8
+      kernel_name: tn_quantized_sdpa_kernel
+      takes: [strided]
+
+- func: llama::sdpa_with_kv_cache.out(Tensor query, Tensor key, Tensor value, Tensor(a!) key_cache, Tensor(b!) value_cache, SymInt start_pos, SymInt seq_len, Tensor? attn_mask=None, float drpout_p=0., bool is_causal=False, float? scale=None, *, Tensor(c!) out) -> Tensor(c!)
+  shape: tn_sdpa_with_kv_cache_shape
+  arg_dtypes: {attn_mask: float32}
+  kernels:
+    - dtypes: [float32, float16, bfloat16]
+      kernel_name: tn_sdpa_with_kv_cache_kernel
+      takes: [strided]
+
+- func: llama::fast_hadamard_transform.out(Tensor mat, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_hadamard_shape
+  kernels:
+    - dtypes: floating
+      kernel_name: tn_hadamard_kernel
+      takes: [aliased]
+
+- func: llama::gated_delta_rule.out(Tensor query, Tensor key, Tensor value, Tensor decay, Tensor beta, Tensor initial_state, *, Tensor(a!) out, Tensor(b!) final_state_out) -> (Tensor(a!), Tensor(b!))
+  shape: tn_gated_delta_rule_shape
+  kernels:
+    - dtypes: float32
+      kernel_name: tn_gated_delta_rule_kernel
+
+- func: llama::channelwise_gated_delta_rule.out(Tensor query, Tensor key, Tensor value, Tensor decay, Tensor beta, Tensor initial_state, *, Tensor(a!) out, Tensor(b!) final_state_out) -> (Tensor(a!), Tensor(b!))
+  shape: tn_gated_delta_rule_shape
+  kernels:
+    - dtypes: float32
+      kernel_name: tn_gated_delta_rule_kernel
+
+- func: llama::fallback.out(Tensor input, *, Tensor(a!) output) -> Tensor(a!)
+  shape: tn_same_shape
+  traits: [copy]
+  kernels:
+    - dtypes: [all, complex, uint16]
+      kernel_name: tn_alias_copy_kernel
+      takes: [strided, aliased]
 
 # Pooling
 

@@ -26,7 +26,8 @@ INTRODUCTION = """\
 
 Tenon has {count} operators. A mark means that there is a kernel for that dtype of the key argument,
 which is the one that selects the kernel. The other arguments follow PyTorch's rules. The `tenon`
-namespace holds the fused operators that the interpreter's passes call."""
+namespace holds the fused operators that the interpreter's passes call, and `llama` those of
+ExecuTorch's [language models](attention.md)."""
 
 
 def row(*cells: str) -> str:

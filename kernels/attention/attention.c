@@ -1,182 +1,114 @@
-/* Fused attention: a few queries at a time, whose scores never leave the cache. */
-#include "kernels/attention/attention_loops.h"
+/*
+ * Cuts attention into bands of queries and chunks of keys, and shares those between threads. The
+ * cuts depend on the sizes alone, and each band merges its chunks in order, so the bits do not
+ * depend on the threads.
+ */
+#include "kernels/attention/attention.h"
 
 #include <math.h>
 
-#include "kernels/gemm/matrix.h"
-#include "runtime/loops.h"
-#include "runtime/match.h"
+#include "kernels/attention/attention_job.h"
+#include "kernels/common/split.h"
+#include "kernels/common/working.h"
 #include "runtime/walk.h"
-#include "tenon/ops.h"
-#include "tenon/ops_names.h"
 
 TN_SINGLE_LOOPS(const TnAttentionLoops, attention);
 
-enum { BATCH, HEAD, TOKEN, FEATURE, RANK };
+enum { BATCH, FEATURE = 3, RANK };
 
-/* A block has as many queries as have this many scores, within these limits. */
-enum { BLOCK_SCORES = 6 * 1024, FEWEST_QUERIES = 2 * TN_MR, MOST_QUERIES = 8 * TN_MR };
+/* Up to this many queries read keys and values where they lie, and threads share out the keys. */
+enum { FEW_QUERIES = 8 };
 
-/* Up to this many queries read keys and values where they lie. */
-enum { FEW_QUERIES = 4 };
+/* The most keys in a chunk, for many queries and for few. */
+enum { CHUNK_KEYS = TN_SMALL ? 64 : 256, SHORT_CHUNK_KEYS = TN_SMALL ? 64 : 128 };
 
-typedef struct Job {
-    TnTensor query, key, value, out;
-    TnTensor mask, hidden; /* either may have no data */
-    const TnAttentionLoops *loops;
-    float scale;
-    bool zero_masked_rows, packs_keys, packs_values;
-    const TnMatrixKernel *kernel;
-    int64_t keys, block_rows, blocks; /* blocks of queries in a head */
-    size_t worker_size;
+/* A band has as many queries as have this many scores in a chunk, up to a limit. */
+enum { BAND_SCORES = 4 * TN_MR * CHUNK_KEYS, BAND_ROWS = 8 * TN_MR };
+
+/* The most bands that use a chunk once it is packed. */
+enum { BLOCK_BANDS = TN_SMALL ? 4 : 16 };
+
+/* In place of a sum of weights, it marks a chunk that has no effect. */
+#define SKIPPED (-1.0F)
+
+typedef struct Sizes {
+    int64_t batches, heads, key_heads, queries, capacity, depth, features;
+    bool is_coded;
+} Sizes;
+
+typedef struct Worker {
+    TnAttentionRoom room;
+    float *partial_out;
+    TnSoftmaxTotal *totals; /* of each band of a block, and then of the partial */
+} Worker;
+
+typedef struct Work {
+    TnAttentionJob job;
+    Sizes sizes;
+    int64_t band_rows, bands; /* in a head */
+    int64_t chunk_keys, chunks;
     char *scratch;
-} Job;
+    size_t worker_size;
+    /* Where threads share out the keys: each chunk's partial for each head. */
+    float *partial_outs;
+    TnSoftmaxTotal *partial_totals;
+} Work;
 
-/* One head's keys, transposed, and its values: as they lie, and packed if the job packs them. */
-typedef struct Head {
-    TnTile keys, values;
-    TnPanels packed_keys, packed_values;
-    int64_t moderate_from; /* the keys and values from this one on are known to be moderate */
-} Head;
-
-static TnTile head_of(const TnTensor *tensor, int64_t batch, int64_t head, int64_t token) {
-    const int64_t *strides = tensor->strides;
-    int64_t offset = batch * strides[BATCH] + head * strides[HEAD] + token * strides[TOKEN];
-    char *data = tensor->data;
-    return (TnTile){data ? data + offset * (int64_t)tn_dtype_size(tensor->dtype) : NULL,
-                    tensor->dtype, strides[FEATURE], strides[TOKEN]};
+static int head_dim(const TnAttention *attention) {
+    return attention->tokens_first ? 2 : 1;
 }
 
-/* One more than the last key that the mask leaves to any of these queries. */
-static int64_t count_visible_keys(TnTile mask, int64_t rows, int64_t keys) {
-    if (!mask.data)
-        return keys;
-    int64_t visible = 1;
-    for (int64_t row = mask.row_stride ? rows - 1 : 0; row >= 0 && visible < keys; row--) {
-        const float *scores = (const float *)mask.data + row * mask.row_stride;
-        int64_t end = keys;
-        while (end > visible && scores[(end - 1) * mask.col_stride] == -INFINITY)
-            end--;
-        visible = end;
-    }
-    return visible;
+static int token_dim(const TnAttention *attention) {
+    return attention->tokens_first ? 1 : 2;
 }
 
-/* Whether the elements are finite, and so small that no product of two rows overflows. */
-static bool is_moderate(const Job *job, TnTile tile, int64_t rows, int64_t cols) {
-    const float *values = (const float *)tile.data;
-    if (tile.col_stride == 1)
-        return job->loops->sum_squares(values, tile.row_stride, rows, cols) < 0x1p100F;
-    return tile.row_stride == 1 &&
-           job->loops->sum_squares(values, tile.col_stride, cols, rows) < 0x1p100F;
+static Sizes sizes_of(const TnAttention *attention) {
+    const int64_t *query = attention->query.elements->sizes;
+    const int64_t *value = attention->value.elements->sizes;
+    const int head = head_dim(attention), token = token_dim(attention);
+    return (Sizes){query[BATCH], query[head],    value[head],    query[token],
+                   value[token], query[FEATURE], value[FEATURE], attention->key.scales != NULL};
 }
 
-/*
- * Keys that are masked for a whole block, as most of a cache is, need no products. But adding
- * -infinity does not hide a NaN or +infinity, and nor does a weight of zero, so those are looked
- * for.
- */
-static bool can_skip(const Job *job, Head *head, TnTile queries, int64_t rows, int64_t first) {
-    const int64_t depth = job->query.sizes[FEATURE], unchecked = head->moderate_from - first;
-    TN_ONLY_IF(fabsf(job->scale) < 0x1p27F && is_moderate(job, queries, rows, depth));
-    if (unchecked <= 0)
-        return true;
-    TN_ONLY_IF(
-        is_moderate(job, tn_transposed_tile(tn_tile_at(head->keys, 0, first)), unchecked, depth) &&
-        is_moderate(job, tn_tile_at(head->values, first, 0), unchecked, job->out.sizes[FEATURE]));
-    head->moderate_from = first;
-    return true;
+/* Scratch. */
+
+static void *take_floats(char *scratch, size_t *used, int64_t rows, int64_t cols) {
+    void *taken = scratch ? scratch + *used : NULL;
+    const size_t size = tn_saturating_bytes(rows, tn_saturating_bytes(cols, sizeof(float)));
+    *used = tn_saturating_add(*used, tn_saturating_align(size, TN_ALIGNMENT));
+    return taken;
 }
 
-/* `strip` has the queries, and the mask as its addend. */
-static void score_keys(const Job *job, const Head *head, TnStrip *strip) {
-    if (job->packs_keys) {
-        tn_multiply_panels(&head->packed_keys, strip);
-        return;
-    }
-    strip->b = head->keys.data;
-    strip->b_stride = head->keys.col_stride;
-    strip->b_dtype = TN_FLOAT32;
-    tn_multiply_strip(job->kernel->multiply_columns, strip);
+/* Returns the bytes that a worker takes. `scratch` may be NULL. */
+static size_t lay_out_worker(const Sizes *sizes, char *scratch, Worker *worker) {
+    const int64_t rows = tn_min(tn_max(sizes->queries, sizes->heads), BAND_ROWS);
+    const int64_t keys = tn_round_up(tn_min(sizes->capacity, CHUNK_KEYS), TN_WIDEST_VECTOR);
+    const int64_t codes = sizes->is_coded ? keys : 0;
+    size_t used = 0;
+    worker->room.scores = take_floats(scratch, &used, rows, keys);
+    worker->room.queries = take_floats(scratch, &used, rows, sizes->depth);
+    worker->room.packed_keys = take_floats(scratch, &used, keys, sizes->depth);
+    worker->room.packed_values = take_floats(scratch, &used, keys, sizes->features);
+    take_floats(scratch, &used, keys, TN_WIDEST_VECTOR); /* those values' padding */
+    worker->room.decoded_keys = take_floats(scratch, &used, codes, sizes->depth);
+    worker->room.decoded_values = take_floats(scratch, &used, codes, sizes->features);
+    worker->partial_out = take_floats(scratch, &used, rows, sizes->features);
+    worker->totals = take_floats(scratch, &used, (BLOCK_BANDS + 1) * rows,
+                                 sizeof(TnSoftmaxTotal) / sizeof(float));
+    return used;
 }
 
-static void weigh_values(const Job *job, const Head *head, TnTile weights, TnTile out, int64_t rows,
-                         int64_t keys) {
-    TnStrip strip = {rows,
-                     job->out.sizes[FEATURE],
-                     keys,
-                     weights,
-                     head->values.data,
-                     head->values.row_stride,
-                     .out = out.data,
-                     .out_stride = out.row_stride};
-    if (job->packs_values)
-        tn_multiply_panels(&head->packed_values, &strip);
-    else
-        tn_multiply_strip(job->kernel->multiply, &strip);
+static Worker worker_of(const Work *work, int index) {
+    Worker worker;
+    lay_out_worker(&work->sizes, work->scratch + (size_t)index * work->worker_size, &worker);
+    return worker;
 }
 
-static void attend(const Job *job, Head *head, float *scores, const int64_t at[3]) {
-    const int64_t rows = tn_min(job->block_rows, job->out.sizes[TOKEN] - at[TOKEN]);
-    const TnTile mask = head_of(&job->mask, at[BATCH], at[HEAD], at[TOKEN]);
-    const TnTile hidden = head_of(&job->hidden, at[BATCH], at[HEAD], at[TOKEN]);
-    const TnTile queries = head_of(&job->query, at[BATCH], at[HEAD], at[TOKEN]);
-    int64_t keys = count_visible_keys(mask, rows, job->keys);
-    if (keys < job->keys && (!queries.data || !can_skip(job, head, queries, rows, keys)))
-        keys = job->keys;
-    const int64_t stride = tn_padded_cols(job->kernel, keys);
-    TnStrip strip = {.rows = rows,
-                     .cols = keys,
-                     .depth = job->query.sizes[FEATURE],
-                     .a = queries,
-                     .out = scores,
-                     .out_stride = stride,
-                     .alpha = &job->scale,
-                     .addend = hidden.data ? (TnTile){0} : mask};
-    score_keys(job, head, &strip);
-    if (hidden.data)
-        job->loops->hide(scores, stride, rows, keys, &hidden, &mask);
-    job->loops->weigh(scores, stride, rows, keys, job->zero_masked_rows);
-    weigh_values(job, head, tn_dense_tile(scores, TN_FLOAT32, stride),
-                 head_of(&job->out, at[BATCH], at[HEAD], at[TOKEN]), rows, keys);
-}
-
-static void load_head(const Job *job, Head *head, int64_t batch, int64_t number) {
-    head->keys = tn_transposed_tile(head_of(&job->key, batch, number, 0));
-    head->values = head_of(&job->value, batch, number, 0);
-    head->moderate_from = job->keys;
-    if (job->packs_keys && job->key.sizes[FEATURE] > 0)
-        tn_pack_panels(&head->packed_keys, head->keys);
-    if (job->packs_values)
-        tn_pack_panels(&head->packed_values, head->values);
-}
-
-static void attend_blocks(void *argument, int64_t begin, int64_t end, int worker) {
-    const Job *job = argument;
-    const int64_t heads = job->out.sizes[HEAD], sharing = heads / job->key.sizes[HEAD];
-    const int64_t padded_keys = tn_padded_cols(job->kernel, job->keys);
-    float *scores = (float *)(job->scratch + (size_t)worker * job->worker_size);
-    float *keys = scores + job->block_rows * padded_keys,
-          *values = keys + job->key.sizes[FEATURE] * padded_keys;
-    Head head = {
-        .packed_keys = {job->kernel, (char *)keys, job->key.sizes[FEATURE], job->keys},
-        .packed_values = {job->kernel, (char *)values, job->keys, job->value.sizes[FEATURE]}};
-    for (int64_t item = begin; item < end; item++) {
-        int64_t number = item / job->blocks;
-        int64_t at[] = {number / heads, number % heads, item % job->blocks * job->block_rows};
-        if (item == begin || (at[TOKEN] == 0 && at[HEAD] % sharing == 0))
-            load_head(job, &head, at[BATCH], at[HEAD] / sharing);
-        attend(job, &head, scores, at);
-    }
-}
-
-/* Bytes for a block of scores, and for one head's packed keys and values. */
-static size_t worker_size(const TnTensor *query, const TnTensor *value) {
-    const int64_t vector = TN_ALIGNMENT / sizeof(float);
-    int64_t rows = tn_min(query->sizes[TOKEN], MOST_QUERIES) + query->sizes[FEATURE] +
-                   tn_round_up(value->sizes[FEATURE], vector);
-    return tn_saturating_bytes(
-        rows, tn_saturating_bytes(tn_round_up(value->sizes[TOKEN], vector), sizeof(float)));
+/* Bytes for something of `size` bytes for each of a few queries and each of their chunks. */
+static size_t partials_size(const Sizes *sizes, size_t size) {
+    size = tn_saturating_bytes(tn_ceil_div(sizes->capacity, SHORT_CHUNK_KEYS), size);
+    size = tn_saturating_bytes(tn_min(sizes->queries, FEW_QUERIES), size);
+    return tn_saturating_bytes(sizes->batches, tn_saturating_bytes(sizes->heads, size));
 }
 
 static bool has_contiguous_rows(const TnTensor *tensor) {
@@ -184,17 +116,27 @@ static bool has_contiguous_rows(const TnTensor *tensor) {
            tensor->strides[tensor->rank - 1] == 1;
 }
 
-static bool check_heads(TnKernelContext *ctx, const TnTensor *query, const TnTensor *key,
-                        const TnTensor *value) {
+static bool can_split_keys(const TnKernelContext *ctx) {
+    return !TN_SMALL && tn_thread_count(ctx) > 1;
+}
+
+/* Shapes. */
+
+static bool check_heads(TnKernelContext *ctx, const TnAttention *attention) {
+    const TnTensor *query = attention->query.elements, *key = attention->key.elements,
+                   *value = attention->value.elements;
     const int64_t *q = query->sizes, *k = key->sizes, *v = value->sizes;
+    const int head = head_dim(attention);
+    const char *of_query = attention->tokens_first ? "T, H" : "H, T";
+    const char *of_key = attention->tokens_first ? "S, G" : "G, S";
     TN_CHECK(ctx,
              query->rank == RANK && key->rank == RANK && value->rank == RANK &&
                  k[BATCH] == q[BATCH] && v[BATCH] == q[BATCH] && k[FEATURE] == q[FEATURE] &&
-                 v[HEAD] == k[HEAD] && v[TOKEN] == k[TOKEN] &&
-                 (k[HEAD] > 0 ? q[HEAD] % k[HEAD] : q[HEAD]) == 0,
-             "expected 'query' [B, H, T, D], 'key' [B, G, S, D] and 'value' [B, G, S, E], where G "
+                 v[1] == k[1] && v[2] == k[2] && (k[head] > 0 ? q[head] % k[head] : q[head]) == 0,
+             "expected 'query' [B, %s, D], 'key' [B, %s, D] and 'value' [B, %s, E], where G "
              "divides H, found %s, %s and %s",
-             TN_SIZES_TEXT(query), TN_SIZES_TEXT(key), TN_SIZES_TEXT(value));
+             of_query, of_key, of_key, TN_SIZES_TEXT(query), TN_SIZES_TEXT(key),
+             TN_SIZES_TEXT(value));
     return true;
 }
 
@@ -210,88 +152,246 @@ static bool plan_mask(TnKernelContext *ctx, TnPlan *plan, const char *name, cons
     return true;
 }
 
-static bool plan_attention(TnKernelContext *ctx, const TnValue *args, const TnTensor *hidden,
-                           const TnTensor *out, TnPlan *plan) {
-    const TnTensor *query = args[TENON_ATTENTION_QUERY].tensor,
-                   *key = args[TENON_ATTENTION_KEY].tensor,
-                   *value = args[TENON_ATTENTION_VALUE].tensor;
-    TN_TRY(check_heads(ctx, query, key, value));
-    TnShape *shape = &tn_plan_out(plan, 0, TN_FLOAT32, tn_sizes(query))->shape;
-    shape->sizes[FEATURE] = key->sizes[TOKEN];
-    TN_TRY(plan_mask(ctx, plan, "mask", tn_optional_tensor(&args[TENON_ATTENTION_MASK]),
-                     tn_shape_sizes(shape)) &&
-           plan_mask(ctx, plan, "hidden", hidden, tn_shape_sizes(shape)));
-    shape->sizes[FEATURE] = value->sizes[FEATURE];
-    if (out && out->rank == RANK && out->strides[FEATURE] != 1)
-        tn_plan_scratch(plan, tn_size_between(query, 0, FEATURE),
-                        tn_saturating_bytes(value->sizes[FEATURE], sizeof(float)));
-    tn_plan_scratch(plan, tn_thread_count(ctx), worker_size(query, value));
+bool tn_plan_attention(TnKernelContext *ctx, TnPlan *plan, const TnAttention *attention,
+                       TnDtype dtype, const TnTensor *out) {
+    TN_TRY(check_heads(ctx, attention));
+    const TnTensor *query = attention->query.elements;
+    const Sizes sizes = sizes_of(attention);
+    const TnIntList scores = TN_INTS(sizes.batches, sizes.heads, sizes.queries, sizes.capacity);
+    const size_t row_size = tn_saturating_bytes(sizes.features, sizeof(float));
+    TN_TRY(plan_mask(ctx, plan, "mask", attention->mask, scores) &&
+           plan_mask(ctx, plan, "hidden", attention->hidden, scores));
+    tn_plan_out(plan, 0, dtype, tn_sizes(query))->shape.sizes[FEATURE] = sizes.features;
+    if (dtype != TN_FLOAT32 || (out && out->rank == RANK && out->strides[FEATURE] != 1))
+        tn_plan_scratch(plan, tn_size_between(query, 0, FEATURE), row_size);
+    tn_plan_scratch(plan, tn_thread_count(ctx), lay_out_worker(&sizes, NULL, &(Worker){0}));
+    if (can_split_keys(ctx)) {
+        tn_plan_scratch(plan, 1, partials_size(&sizes, row_size));
+        tn_plan_scratch(plan, 1, partials_size(&sizes, sizeof(TnSoftmaxTotal)));
+    }
     return true;
 }
 
-bool tn_attention_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
-    return plan_attention(ctx, args, NULL, tn_optional_tensor(&args[TENON_ATTENTION_OUT]), plan);
+/* Running. */
+
+static void merge(const TnAttentionJob *job, TnPartial whole, TnPartial part, int64_t rows) {
+    job->loops->merge(&whole.out, whole.totals, &part.out, part.totals, rows, job->features);
 }
 
-bool tn_hiding_attention_shape(TnKernelContext *ctx, const TnValue *args, TnPlan *plan) {
-    return plan_attention(ctx, args, args[TENON_ATTENTION_HIDDEN_HIDDEN].tensor,
-                          tn_optional_tensor(&args[TENON_ATTENTION_HIDDEN_OUT]), plan);
+/* The softmax of nothing but -infinity is NaN. So far it has counted as zeros. */
+static void finish(const TnAttentionJob *job, TnPartial whole, int64_t rows) {
+    for (int64_t row = 0; row < rows && !job->zero_masked_rows; row++) {
+        float *out = (float *)whole.out.data + row * whole.out.row_stride;
+        for (int64_t col = 0; whole.totals[row].sum == 0 && col < job->features; col++)
+            out[col] = NAN;
+    }
 }
 
-static bool run(TnKernelContext *ctx, Job *job) {
-    const int64_t *sizes = job->out.sizes, depth = job->query.sizes[FEATURE];
-    bool few = sizes[TOKEN] <= FEW_QUERIES;
-    job->kernel = tn_plain_matrix_kernel(ctx->isa, TN_FLOAT32);
-    job->packs_keys = !few || !has_contiguous_rows(&job->key) || !has_contiguous_rows(&job->query);
-    job->packs_values = !few || job->value.strides[FEATURE] != 1 ||
-                        tn_padded_cols(job->kernel, sizes[FEATURE]) != sizes[FEATURE];
-    int64_t limit = tn_min(tn_max(BLOCK_SCORES / job->keys, FEWEST_QUERIES), MOST_QUERIES);
-    job->block_rows = tn_even_piece(sizes[TOKEN], limit, TN_MR);
-    job->blocks = tn_ceil_div(sizes[TOKEN], job->block_rows);
-    job->worker_size = worker_size(&job->query, &job->value);
-    int64_t threads = tn_thread_count(ctx), items = sizes[BATCH] * sizes[HEAD] * job->blocks;
-    TN_TRY(job->scratch = tn_scratch(ctx, tn_saturating_bytes(threads, job->worker_size)));
-    double work = (double)items * (double)tn_max(job->block_rows, FEW_QUERIES) * (double)job->keys *
-                  (double)(depth + sizes[FEATURE]);
-    tn_parallel_for(ctx, items, items / tn_workers_for(work, threads), attend_blocks, job);
+static void load_chunk(const Work *work, const Worker *worker, TnTokenAt query, int64_t index,
+                       int64_t keys, TnChunk *chunk) {
+    const TnTokenAt at = {query.batch, query.head / work->job.sharing, index * work->chunk_keys};
+    tn_load_chunk(&work->job, &worker->room, at, tn_min(work->chunk_keys, keys - at.token), chunk);
+}
+
+/* Causal bands are taken from both ends in turn, so that equal shares are equal work. */
+static TnBand band_of(const Work *work, int64_t item) {
+    const int64_t head = item / work->bands;
+    int64_t index = item % work->bands;
+    if (work->job.is_causal)
+        index = index % 2 ? work->bands - 1 - index / 2 : index / 2;
+    const int64_t token = index * work->band_rows;
+    return (TnBand){{head / work->job.heads, head % work->job.heads, token},
+                    tn_min(work->band_rows, work->job.queries - token)};
+}
+
+/* For bands that have the same keys. */
+static void attend_block(const Work *work, const Worker *worker, int64_t first, int64_t count) {
+    const TnAttentionJob *job = &work->job;
+    const TnPartial part = {tn_dense_tile(worker->partial_out, TN_FLOAT32, job->features),
+                            worker->totals + BLOCK_BANDS * work->band_rows};
+    TnBand bands[BLOCK_BANDS];
+    int64_t keys = 0;
+    for (int64_t i = 0; i < count; i++) {
+        bands[i] = band_of(work, first + i);
+        keys = tn_max(keys, tn_keys_seen_by(job, bands[i].at.token + bands[i].rows - 1));
+    }
+    for (int64_t index = 0; index * work->chunk_keys < keys; index++) {
+        TnChunk chunk;
+        load_chunk(work, worker, bands[0].at, index, keys, &chunk);
+        for (int64_t i = 0; i < count; i++) {
+            const TnPartial whole = {tn_tokens_from(&job->out, bands[i].at),
+                                     worker->totals + i * work->band_rows};
+            if (tn_attend_to_chunk(job, &worker->room, bands[i], &chunk, index ? part : whole) &&
+                index > 0)
+                merge(job, whole, part, bands[i].rows);
+            if (chunk.first + chunk.count == keys)
+                finish(job, whole, bands[i].rows);
+        }
+    }
+}
+
+static void attend_bands(void *argument, int64_t begin, int64_t end, int index) {
+    const Work *work = argument;
+    const Worker worker = worker_of(work, index);
+    const int64_t alike = work->job.sharing * work->bands;
+    for (int64_t count = 0; begin < end; begin += count) {
+        count = tn_even_piece(tn_min(end - begin, alike - begin % alike), BLOCK_BANDS, 1);
+        attend_block(work, &worker, begin, count);
+    }
+}
+
+/* Numbered by batch, then chunk, then head: the order in which a cache usually lies. */
+static TnPartial partial_of(const Work *work, int64_t item) {
+    const int64_t row = item * work->job.queries, features = work->job.features;
+    return (TnPartial){tn_dense_tile(work->partial_outs + row * features, TN_FLOAT32, features),
+                       work->partial_totals + row};
+}
+
+static void attend_chunks(void *argument, int64_t begin, int64_t end, int index) {
+    const Work *work = argument;
+    const TnAttentionJob *job = &work->job;
+    const Worker worker = worker_of(work, index);
+    TnChunk chunk;
+    for (int64_t item = begin; item < end; item++) {
+        const int64_t number = item / job->heads;
+        const TnBand band = {{number / work->chunks, item % job->heads, 0}, job->queries};
+        const TnPartial part = partial_of(work, item);
+        if (item == begin || band.at.head % job->sharing == 0)
+            load_chunk(work, &worker, band.at, number % work->chunks, job->keys, &chunk);
+        if (!tn_attend_to_chunk(job, &worker.room, band, &chunk, part))
+            part.totals[0].sum = SKIPPED;
+    }
+}
+
+static void merge_chunks(const Work *work, int64_t batch, int64_t head) {
+    const TnAttentionJob *job = &work->job;
+    const int64_t first = batch * work->chunks * job->heads + head;
+    const TnPartial whole = partial_of(work, first);
+    for (int64_t index = 1; index < work->chunks; index++) {
+        const TnPartial part = partial_of(work, first + index * job->heads);
+        if (part.totals[0].sum != SKIPPED)
+            merge(job, whole, part, job->queries);
+    }
+    finish(job, whole, job->queries);
+    tn_copy_tile(job->kernel->isa, tn_tokens_from(&job->out, (TnTokenAt){batch, head, 0}),
+                 whole.out, job->queries, job->features);
+}
+
+static bool run_by_chunks(TnKernelContext *ctx, Work *work, int64_t workers) {
+    const Sizes *sizes = &work->sizes;
+    const int64_t items = sizes->batches * work->chunks * work->job.heads;
+    work->partial_outs =
+        tn_scratch(ctx, partials_size(sizes, (size_t)sizes->features * sizeof(float)));
+    TN_TRY(work->partial_totals = tn_scratch(ctx, partials_size(sizes, sizeof(TnSoftmaxTotal))));
+    tn_parallel_for(ctx, items, items / workers, attend_chunks, work);
+    for (int64_t batch = 0; batch < sizes->batches; batch++)
+        for (int64_t head = 0; head < work->job.heads; head++)
+            merge_chunks(work, batch, head);
     return true;
 }
 
-static bool stretch_mask(TnKernelContext *ctx, const TnTensor *mask, TnIntList scores,
-                         TnTensor *stretched) {
+static bool run(TnKernelContext *ctx, Work *work) {
+    TnAttentionJob *job = &work->job;
+    const int64_t threads = tn_thread_count(ctx);
+    job->has_few_queries = job->queries <= FEW_QUERIES;
+    work->chunk_keys = job->has_few_queries
+                           ? tn_even_piece(job->keys, SHORT_CHUNK_KEYS, TN_WIDEST_VECTOR)
+                           : tn_even_piece(job->keys, CHUNK_KEYS, 4 * TN_WIDEST_VECTOR);
+    work->chunks = tn_ceil_div(job->keys, work->chunk_keys);
+    work->band_rows =
+        tn_even_piece(job->queries, tn_min(BAND_SCORES / work->chunk_keys, BAND_ROWS), TN_MR);
+    work->bands = tn_ceil_div(job->queries, work->band_rows);
+    work->worker_size = lay_out_worker(&work->sizes, NULL, &(Worker){0});
+    TN_TRY(work->scratch = tn_scratch(ctx, tn_saturating_bytes(threads, work->worker_size)));
+    /* Few queries wait on memory, and take as long as more would. */
+    const int64_t items = work->sizes.batches * job->heads * work->bands;
+    const int64_t workers =
+        tn_workers_for((double)items * (double)tn_max(work->band_rows, FEW_QUERIES) *
+                           (double)job->keys * (double)(job->depth + job->features),
+                       threads);
+    if (can_split_keys(ctx) && workers > 1 && job->has_few_queries && work->chunks > 1)
+        return run_by_chunks(ctx, work, workers);
+    tn_parallel_for(ctx, items, items / workers, attend_bands, work);
+    return true;
+}
+
+/* Describing the job. */
+
+static TnHeadGrid grid_of(const TnAttention *attention, const TnTensor *tensor) {
+    if (!tensor)
+        return (TnHeadGrid){0};
+    const int64_t *strides = tensor->strides;
+    /* Heads without features may have no data, and nothing is read from them. */
+    if (tensor->sizes[FEATURE] == 0)
+        return (TnHeadGrid){{(char *)attention, tensor->dtype, 1, 0}};
+    return (TnHeadGrid){{tensor->data, tensor->dtype,
+                         has_contiguous_rows(tensor) ? 1 : strides[FEATURE],
+                         strides[token_dim(attention)]},
+                        strides[BATCH],
+                        strides[head_dim(attention)]};
+}
+
+static TnCodedGrid coded_grid_of(const TnAttention *attention, TnHeads heads) {
+    return (TnCodedGrid){grid_of(attention, heads.elements), grid_of(attention, heads.scales),
+                         grid_of(attention, heads.zero_points)};
+}
+
+static bool stretch_mask(TnKernelContext *ctx, const TnTensor *mask, const Sizes *sizes,
+                         TnHeadGrid *grid) {
     if (!mask)
         return true;
-    *stretched = *mask;
-    return (has_contiguous_rows(mask) || tn_stage(ctx, stretched, mask->dtype, NULL)) &&
-           tn_broadcast_view(ctx, stretched, scores, stretched);
-}
-
-bool tn_hiding_attention_kernel(TnKernelContext *ctx, const TnTensor *query, const TnTensor *key,
-                                const TnTensor *value, const TnTensor *mask, double scale,
-                                bool zero_masked_rows, const TnTensor *hidden, TnTensor *out) {
-    const int64_t keys = key->sizes[TOKEN], *sizes = out->sizes;
-    if (keys == 0 || tn_numel(out) == 0)
-        return tn_tensor_fill(ctx, out, tn_int(0));
-    Job job = {*query,
-               *key,
-               *value,
-               *out,
-               .loops = TN_PICK(attention_loops, ctx->isa, TN_FLOAT32),
-               (float)scale,
-               zero_masked_rows,
-               .keys = keys};
-    TnIntList scores = TN_INTS(sizes[BATCH], sizes[HEAD], sizes[TOKEN], keys);
-    TN_TRY(stretch_mask(ctx, mask, scores, &job.mask) &&
-           stretch_mask(ctx, hidden, scores, &job.hidden));
-    TN_TRY(has_contiguous_rows(out) || tn_move_to_scratch(ctx, &job.out, TN_FLOAT32, NULL));
-    TN_TRY(run(ctx, &job));
-    tn_copy(ctx, out, &job.out);
+    TnTensor view = *mask;
+    TN_TRY((has_contiguous_rows(mask) || tn_stage(ctx, &view, mask->dtype, NULL)) &&
+           tn_broadcast_view(ctx, &view,
+                             TN_INTS(sizes->batches, sizes->heads, sizes->queries, sizes->capacity),
+                             &view));
+    *grid = grid_of(&(TnAttention){.tokens_first = false}, &view);
     return true;
 }
 
-bool tn_attention_kernel(TnKernelContext *ctx, const TnTensor *query, const TnTensor *key,
-                         const TnTensor *value, const TnTensor *mask, double scale,
-                         bool zero_masked_rows, TnTensor *out) {
-    return tn_hiding_attention_kernel(ctx, query, key, value, mask, scale, zero_masked_rows, NULL,
-                                      out);
+/* With one token, the heads that share keys become the queries of one head, and read them once. */
+static void join_sharing_heads(TnAttentionJob *job) {
+    TnHeadGrid *const grids[] = {&job->query.elements, &job->query.scales, &job->query.zero_points,
+                                 &job->mask,           &job->hidden,       &job->out};
+    for (size_t i = 0; i < TN_COUNT(grids); i++) {
+        grids[i]->tile.row_stride = grids[i]->head_stride;
+        grids[i]->head_stride *= job->sharing;
+    }
+    job->queries = job->sharing;
+    job->heads /= job->sharing;
+    job->sharing = 1;
+    job->is_causal = false;
+}
+
+bool tn_attend(TnKernelContext *ctx, const TnAttention *attention, TnTensor *out) {
+    if (attention->length == 0 || tn_numel(out) == 0)
+        return tn_tensor_fill(ctx, out, tn_int(0));
+    const Sizes sizes = sizes_of(attention);
+    TnTensor sums = *out;
+    if (out->dtype != TN_FLOAT32 || !has_contiguous_rows(out))
+        TN_TRY(tn_move_to_scratch(ctx, &sums, TN_FLOAT32, NULL));
+    Work work = {{.query = coded_grid_of(attention, attention->query),
+                  .key = coded_grid_of(attention, attention->key),
+                  .value = coded_grid_of(attention, attention->value),
+                  .out = grid_of(attention, &sums),
+                  .heads = sizes.heads,
+                  .sharing = sizes.heads / sizes.key_heads,
+                  .queries = sizes.queries,
+                  .keys = attention->length,
+                  .depth = sizes.depth,
+                  .features = sizes.features,
+                  .is_causal = attention->is_causal,
+                  .zero_masked_rows = attention->zero_masked_rows,
+                  .scale = attention->scale,
+                  .loops = TN_PICK(attention_loops, ctx->isa, TN_FLOAT32),
+                  .kernel = tn_plain_matrix_kernel(ctx->isa, TN_FLOAT32)},
+                 sizes};
+    TN_TRY(stretch_mask(ctx, attention->mask, &sizes, &work.job.mask) &&
+           stretch_mask(ctx, attention->hidden, &sizes, &work.job.hidden));
+    if (sizes.queries == 1 && work.job.sharing > 1)
+        join_sharing_heads(&work.job);
+    TN_TRY(run(ctx, &work));
+    if (sums.data != out->data)
+        tn_copy(ctx, out, &sums);
+    return true;
 }

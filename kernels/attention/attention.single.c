@@ -1,8 +1,9 @@
-/* Masking and softmax of attention's scores, in place. */
+/* The loops that attention_loops.h describes. */
 #include "kernels/attention/attention_loops.h"
 
 #include "kernels/math/math.h"
 #include "runtime/arithmetic.h"
+#include "runtime/simd/stored.h"
 
 /* Rows that take each step together, so that one's reduction overlaps the next one's loads. */
 enum { ROWS = 6 };
@@ -29,48 +30,122 @@ TN_INLINE float exponentiate(float *row, int64_t cols, float shift) {
     return vec_fold(sum, vec_add);
 }
 
-static void weigh(float *scores, int64_t stride, int64_t rows, int64_t cols,
-                  bool zero_masked_rows) {
-    for (; rows > 0; rows -= ROWS, scores += ROWS * stride) {
+/* Where every score is -infinity, any finite shift gives the zeros that are wanted. */
+TN_INLINE float shift_for(float largest) {
+    return largest == ELEM_LOWEST ? 0 : largest;
+}
+
+TN_INLINE float reciprocal_or_zero(float sum) {
+    return sum == 0 ? 0 : 1 / sum;
+}
+
+TN_INLINE size_t lanes_left(int64_t col, int64_t cols) {
+    return (size_t)tn_min(cols - col, LANES);
+}
+
+static void weigh(const TnScores *scores, TnSoftmaxTotal *totals) {
+    const int64_t stride = scores->stride, cols = scores->cols;
+    float *first = scores->data;
+    for (int64_t rows = scores->rows; rows > 0; rows -= ROWS) {
         const int count = rows < ROWS ? (int)rows : ROWS;
-        float shifts[ROWS], factors[ROWS];
-        for (int i = 0; i < count; i++) {
-            float largest = find_largest(scores + i * stride, cols);
-            shifts[i] = zero_masked_rows && largest == ELEM_LOWEST ? 0 : largest;
-        }
-        for (int i = 0; i < count; i++) {
-            float sum = exponentiate(scores + i * stride, cols, shifts[i]);
-            factors[i] = sum == 0 ? 0 : 1 / sum;
-        }
         for (int i = 0; i < count; i++)
-            for (float *at = scores + i * stride; at < scores + i * stride + cols; at += LANES)
-                vec_store(at, vec_load(at) * factors[i]);
+            totals[i].largest = find_largest(first + i * stride, cols);
+        for (int i = 0; i < count; i++)
+            totals[i].sum = exponentiate(first + i * stride, cols, shift_for(totals[i].largest));
+        for (int i = 0; i < count; i++, first += stride) {
+            const float factor = reciprocal_or_zero(totals[i].sum);
+            for (float *at = first; at < first + cols; at += LANES)
+                vec_store(at, vec_load(at) * factor);
+        }
+        totals += count;
     }
 }
 
-static void hide(float *scores, int64_t stride, int64_t rows, int64_t cols, const TnTile *hidden,
-                 const TnTile *mask) {
-    for (int64_t row = 0; row < rows; row++, scores += stride) {
-        const uint8_t *flags = (const uint8_t *)hidden->data + row * hidden->row_stride;
+/* The sum of a total's weights, had they been shifted by `shift`. */
+TN_INLINE float shifted_sum(TnSoftmaxTotal total, float shift) {
+    return total.sum * vec_exp_weight(vec_splat(total.largest - shift))[0];
+}
+
+static void merge(const TnTile *whole, TnSoftmaxTotal *totals, const TnTile *part,
+                  const TnSoftmaxTotal *part_totals, int64_t rows, int64_t cols) {
+    for (int64_t row = 0; row < rows; row++) {
+        float *out = (float *)whole->data + row * whole->row_stride;
+        const float *more = (const float *)part->data + row * part->row_stride;
+        const TnSoftmaxTotal old = totals[row], added = part_totals[row];
+        const float largest = added.largest > old.largest ? added.largest : old.largest;
+        const float old_sum = shifted_sum(old, shift_for(largest));
+        const float added_sum = shifted_sum(added, shift_for(largest));
+        const float sum = old_sum + added_sum, divisor = sum == 0 ? 1 : sum;
+        const Vec old_share = vec_splat(old_sum / divisor);
+        const Vec added_share = vec_splat(added_sum / divisor);
+        totals[row] = (TnSoftmaxTotal){largest, sum};
+        for (int64_t col = 0; col < cols; col += LANES) {
+            const size_t count = lanes_left(col, cols);
+            const Vec kept = vec_load_upto(out + col, count) * old_share;
+            vec_store_upto(out + col, vec_fma(vec_load_upto(more + col, count), added_share, kept),
+                           count);
+        }
+    }
+}
+
+TN_INLINE float scale_at(const TnTile *scales, int64_t row) {
+    return ((const float *)scales->data)[row * scales->row_stride];
+}
+
+static void dequantize(float *codes, int64_t rows, int64_t cols, const TnTile *zero_points,
+                       const TnTile *scales) {
+    for (int64_t row = 0; row < rows; row++, codes += cols) {
+        const float zero = ((const int8_t *)zero_points->data)[row * zero_points->row_stride];
+        const float scale = scales->data ? scale_at(scales, row) : 1;
+        for (int64_t col = 0; col < cols; col += LANES) {
+            const size_t count = lanes_left(col, cols);
+            vec_store_upto(codes + col, (vec_load_upto(codes + col, count) - zero) * scale, count);
+        }
+    }
+}
+
+static void rescale(const TnScores *scores, const TnTile *query_scales, const TnTile *key_scales) {
+    for (int64_t col = 0; col < scores->cols; col += LANES) {
+        float gathered[LANES] = {0};
+        for (size_t lane = 0; lane < lanes_left(col, scores->cols); lane++)
+            gathered[lane] = scale_at(key_scales, col + (int64_t)lane);
+        const Vec factors = vec_load(gathered);
+        for (int64_t row = 0; row < scores->rows; row++) {
+            float *at = scores->data + row * scores->stride + col;
+            vec_store(at, vec_load(at) * scale_at(query_scales, row) * factors);
+        }
+    }
+}
+
+static void hide(const TnScores *scores, const TnTile *hidden, const TnTile *mask) {
+    const int64_t cols = scores->cols;
+    for (int64_t row = 0; row < scores->rows; row++) {
+        float *line = scores->data + row * scores->stride;
+        const uint8_t *flags =
+            hidden->data ? (const uint8_t *)hidden->data + row * hidden->row_stride : NULL;
         const float *terms = mask->data ? (const float *)mask->data + row * mask->row_stride : NULL;
         for (int64_t col = 0; col < cols; col += LANES) {
-            size_t count = (size_t)tn_min(cols - col, LANES);
-            Mask is_hidden =
-                hidden->col_stride ? vec_load_bools(flags + col, count) : vec_splat(*flags) != 0;
-            Vec score = vec_select(is_hidden, (Vec){0}, vec_load(scores + col));
+            const size_t count = lanes_left(col, cols);
+            Vec score = vec_load(line + col);
+            if (flags)
+                score = vec_select(hidden->col_stride ? vec_load_bools(flags + col, count)
+                                                      : vec_splat(*flags) != 0,
+                                   (Vec){0}, score);
             if (terms)
                 score += mask->col_stride ? vec_load_upto(terms + col, count) : vec_splat(*terms);
-            vec_store(scores + col, score);
+            vec_store(line + col, score);
         }
     }
 }
 
-static float sum_squares(const float *values, int64_t stride, int64_t rows, int64_t cols) {
+TN_INLINE float sum_squares_as(Storage storage, const TnTile *tile, int64_t rows, int64_t cols) {
+    const int64_t size = (int64_t)stored_size(storage);
     Vec total = {0};
-    for (int64_t row = 0; row < rows; row++, values += stride) {
+    for (int64_t row = 0; row < rows; row++) {
+        const char *line = tile->data + row * tile->row_stride * size;
         Vec sum = {0};
         for (int64_t col = 0; col < cols; col += LANES) {
-            Vec x = vec_load_upto(values + col, (size_t)tn_min(cols - col, LANES));
+            Vec x = vec_load_stored(line + col * size, storage, lanes_left(col, cols));
             sum = vec_fma(x, x, sum);
         }
         total += sum;
@@ -78,4 +153,10 @@ static float sum_squares(const float *values, int64_t stride, int64_t rows, int6
     return vec_fold(total, vec_add);
 }
 
-const TnAttentionLoops TN_LOOP(attention) = {hide, weigh, sum_squares};
+static float sum_squares(const TnTile *tile, int64_t rows, int64_t cols) {
+    const Storage storage = storage_of(tile->dtype);
+    return storage == STORED_PLAIN ? sum_squares_as(STORED_PLAIN, tile, rows, cols)
+                                   : sum_squares_as(storage, tile, rows, cols);
+}
+
+const TnAttentionLoops TN_LOOP(attention) = {dequantize, rescale, hide, weigh, merge, sum_squares};

@@ -37,7 +37,9 @@ class Rule(Enum):
         adaptive_avg_pool2d_backward max_pool2d_with_indices_backward grid_sampler_2d
         upsample_bilinear2d upsample_bilinear2d_aa upsample_bicubic2d fft_r2c fft_c2r embedding_bag
         embedding_bag_forward_only grid_sampler_3d upsample_bicubic2d_aa fft_c2c logcumsumexp
-        embedding_dense_backward index_put scatter_add scatter_reduce"""
+        embedding_dense_backward index_put scatter_add scatter_reduce custom_sdpa
+        custom_quantized_sdpa sdpa_with_kv_cache fast_hadamard_transform gated_delta_rule
+        channelwise_gated_delta_rule"""
 
 
 SUMMING_EPSILONS = 32

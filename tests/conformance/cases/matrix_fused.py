@@ -93,15 +93,20 @@ def heads_and_masks(operator):
         (3, 70, 20, 24),
         (70, 70, 32, 80),
         (27, 700, 8, 16),
+        (1, 600, 32, 16),
         (2, 0, 4, 4),
+        (2, 3, 0, 4),
     ):
         query = values(2, queries, 4, depth).transpose(1, 2)
         key, value = values(2, 2, keys, depth), values(2, 2, keys, features)
+        scale = max(depth, 1) ** -0.5
         causal = torch.full((queries, keys), -torch.inf).triu(0)
         padding = values(2, 1, 1, keys).masked_fill(torch.arange(keys) > keys // 2, -torch.inf)
         for mask in (None, causal, padding, values(queries, 1)):
             for zeros in (False, True):
-                yield call(query, key, value, mask, depth**-0.5, zeros, reference=attention)
+                yield call(query, key, value, mask, scale, zeros, reference=attention)
+            for half in torch.float16, torch.bfloat16:
+                yield call(query, key.to(half), value.to(half), mask, scale, reference=attention)
     heads = values(1, 2, 2, 2)
     yield call(values(1, 3, 2, 2), heads, heads, None, 1.0, refused="divides")
     yield call(heads, heads, heads, values(3), 1.0, refused="'mask'")
@@ -116,7 +121,7 @@ def spoiled(tensor, special):
 
 @cases("tenon::attention.out", "tenon::attention.hidden_out")
 def special_values_behind_a_mask(operator):
-    for queries, keys in (1, 40), (3, 9), (60, 70):
+    for queries, keys in (1, 40), (3, 9), (60, 70), (2, 300), (30, 300):
         query, key, value = values(1, 2, queries, 20), values(1, 1, keys, 20), values(1, 1, keys, 5)
         causal = torch.ones(queries, keys, dtype=torch.bool).triu(1)
         for hidden in causal, torch.arange(keys) > 3, causal[:, -1:] & causal[:, 2:3]:

@@ -135,12 +135,15 @@ static void shorts_int8(const TnStrip *strip) {
 }
 
 TN_INLINE Words multiply_pairs(Words a, Words b, Words sum) {
-    __asm__("vpaddw %1, %0, %0" : "+v"(sum) : "v"(X86(maddubs_epi16)((Register)a, (Register)b)));
-    return sum;
+    return pinned((Words)((Shorts)sum + (Shorts)X86(maddubs_epi16)((Register)a, (Register)b)));
 }
 
+/* The ones stay in memory, as every register is taken. */
 TN_INLINE Vec pairs_to_float(Words sum) {
-    return words_to_float(multiply_shorts(sum, (Words)(1 + (Shorts){0}), (Words){0}));
+    static const int16_t ones[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+                                     1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    __asm__("vpmaddwd %1, %0, %0" : "+v"(sum) : "m"(ones));
+    return words_to_float(sum);
 }
 
 /* Four steps put 16 products of at most 255 * 8 in each sum, which just fits. */
@@ -166,13 +169,15 @@ TN_INLINE Words dot(Words a, Words b, Words sum) {
 
 #define ARM_EXTENSIONS ".arch armv8.2-a+dotprod+i8mm\n"
 
+/* These are volatile so that gcc does not move loads ahead of them until it has to spill. */
+
 TN_INLINE Words sdot(Words a, Words b, Words sum) {
-    __asm__(ARM_EXTENSIONS "sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+    __asm__ volatile(ARM_EXTENSIONS "sdot %0.4s, %2.16b, %1.4b[0]" : "+w"(sum) : "w"(a[0]), "w"(b));
     return sum;
 }
 
 TN_INLINE Words smmla(Words a, Words b, Words sum) {
-    __asm__(ARM_EXTENSIONS "smmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+    __asm__ volatile(ARM_EXTENSIONS "smmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
     return sum;
 }
 
@@ -180,17 +185,17 @@ DEFINE_LOOPS(dot)
 DEFINE_LOOPS(sdot)
 
 /* Makes two rows of lanes into squares: eight steps of k for each of two columns. */
-TN_INLINE void store_squares(Elem *to, int64_t stride, Words first, Words second) {
+TN_INLINE void store_squares(Elem *to, Words first, Words second) {
     vec_store(to, vec_zip((Vec)first, (Vec)second, 0));
-    vec_store(to + stride, vec_zip((Vec)first, (Vec)second, 1));
+    vec_store(to + PANEL_WIDTH, vec_zip((Vec)first, (Vec)second, 1));
 }
 
 static void int8_squares(const TnStrip *strip) {
     const int64_t stride = strip->b_stride;
     for (int64_t k = 0; k < strip->depth; k += 2)
-        for (int64_t at = k * stride; at < k * stride + strip->cols; at += LANES) {
-            const Elem *b = (const Elem *)strip->b + at;
-            store_squares((Elem *)strip->widened + at, stride, load_words(b),
+        for (int64_t col = 0; col < strip->cols; col += LANES) {
+            const Elem *b = (const Elem *)strip->b + k * stride + col;
+            store_squares((Elem *)strip->widened + k * PANEL_WIDTH + col, load_words(b),
                           k + 1 < strip->depth ? load_words(b + stride) : (Words){0});
         }
 }
@@ -200,8 +205,8 @@ static void int4_squares(const TnStrip *strip) {
     for (int64_t k = 0; k < strip->depth; k++)
         for (int64_t col = 0; col < strip->cols; col += LANES) {
             const Words lanes = load_words((const Elem *)strip->b + k * stride + col);
-            store_squares((Elem *)strip->widened + 2 * k * stride + col, stride,
-                          nibble_part(lanes, 0), nibble_part(lanes, 1));
+            store_squares((Elem *)strip->widened + 2 * k * PANEL_WIDTH + col, nibble_part(lanes, 0),
+                          nibble_part(lanes, 1));
         }
 }
 

@@ -74,9 +74,13 @@ TN_INLINE void pass_steps(Groups *groups, const TnStrip *strip, int64_t steps) {
 
 /* Widening. */
 
-/* Floats are scaled here. Integers are scaled once they have been summed. */
+/*
+ * Floats are scaled here, and make a panel for the plain kernel. Integers are scaled once they have
+ * been summed, and their rows are always a full panel's width apart.
+ */
 TN_INLINE void widen_vectors(const TnStrip *strip, int64_t col, int vectors, Form form) {
-    const int64_t stride = strip->b_stride;
+    const int64_t stride = strip->b_stride,
+                  to_stride = form.has_float_factors ? stride : PANEL_WIDTH;
     const Elem *b = (const Elem *)strip->b + col;
     Elem *to = (Elem *)strip->widened + col;
     Groups groups = form.has_float_factors ? first_group(strip, col) : (Groups){.left = INT64_MAX};
@@ -84,14 +88,14 @@ TN_INLINE void widen_vectors(const TnStrip *strip, int64_t col, int vectors, For
         count = tn_min(left, groups.left);
         Vec scales[TILE_VECTORS];
         load_scales(scales, strip, groups, vectors);
-        for (int64_t k = 0; k < count; k++, b += stride, to += form.parts * stride) {
+        for (int64_t k = 0; k < count; k++, b += stride, to += form.parts * to_stride) {
             TN_UNROLL
             for (int v = 0; v < vectors; v++) {
                 const Words lanes = load_words(b + v * LANES);
                 TN_ALWAYS_UNROLL
                 for (int i = 0; i < form.parts; i++) {
                     const Vec part = (Vec)form.part(lanes, i);
-                    vec_store(to + i * stride + v * LANES,
+                    vec_store(to + i * to_stride + v * LANES,
                               form.has_float_factors ? part * scales[v] : part);
                 }
             }
@@ -189,57 +193,95 @@ typedef struct Steps {
 } Steps;
 
 /* A low tile is the only one to read its part of b, and asks for that. Others ask for the next. */
-TN_INLINE void take_steps(Tile sums, Steps *from, int64_t count, Place at, Form form) {
+TN_INLINE void take_step(Tile sums, Steps *from, Place at, Form form) {
+    if (PREFETCHES && at.rows <= 2) {
+        TN_UNROLL
+        for (int line = 0; line < at.vectors * VECTOR_BYTES; line += TN_CACHE_LINE)
+            prefetch(from->b, STREAM_AHEAD / 2 + (size_t)line);
+    } else if (PREFETCHES) {
+        __builtin_prefetch((const void *)from->upcoming, 0, 2); /* NOLINT(*-int-to-ptr) */
+        from->upcoming += from->upcoming_step;
+    }
+    add_parts(sums, from->a, from->a_stride, from->b, from->b_stride, at, form);
+    from->a += form.parts * ELEM_BYTES;
+    from->b += (form.is_widened ? form.parts : 1) * from->b_stride;
+}
+
+TN_INLINE void clear_sums(Tile sums, Place at, Form form) {
     TN_ALWAYS_UNROLL
     for (int r = 0; r < sum_rows(at, form); r++) {
         TN_ALWAYS_UNROLL
         for (int v = 0; v < at.vectors; v++)
             sums[r][v] = (Words){0};
     }
-    for (; count > 0; count--) {
-        if (PREFETCHES && at.rows <= 2) {
+}
+
+/* `totals` has rows as wide as a panel. */
+TN_INLINE void add_to_totals(Elem *totals, Tile sums, const TnStrip *strip, Groups groups, Place at,
+                             Form form) {
+    if (at.rows > 2) /* a tall tile's sums need the registers, so its totals must stay in memory */
+        __asm__ volatile("" : "+r"(totals));
+    Vec scales[TILE_VECTORS];
+    load_scales(scales, strip, groups, at.vectors);
+    FOR_EACH_SUM(r, v, at) {
+        Elem *total = totals + r * PANEL_WIDTH + v * LANES;
+        vec_store(total,
+                  vec_fma(form.to_float(sum_at(sums, r, v, at, form)), scales[v], vec_load(total)));
+    }
+}
+
+/* The usual group of 4-bit weights, whose steps are worth unrolling. */
+enum { USUAL_STEPS = 32 / 8 };
+
+TN_INLINE void sum_groups(Elem *totals, const TnStrip *shared, Steps *from, Place at, Form form) {
+    /* Stores cannot change a copy, so its fields need not be read again. */
+    const TnStrip strip = {
+        .depth = shared->depth, .b_stride = shared->b_stride, .scales = shared->scales};
+    FOR_EACH_SUM(r, v, at)
+        vec_store(totals + r * PANEL_WIDTH + v * LANES, (Vec){0});
+    Groups groups = first_group(&strip, at.col);
+    int64_t left = strip.depth;
+    Tile sums;
+    if (TARGET_ISA != TN_ISA_BASELINE && !form.has_float_factors && at.vectors == TILE_VECTORS &&
+        groups.scales && strip.scales.rows == USUAL_STEPS) {
+        for (; left > 0; left -= USUAL_STEPS, groups.scales += groups.stride) {
+            clear_sums(sums, at, form);
             TN_UNROLL
-            for (int line = 0; line < at.vectors * VECTOR_BYTES; line += TN_CACHE_LINE)
-                prefetch(from->b, STREAM_AHEAD / 2 + (size_t)line);
-        } else if (PREFETCHES) {
-            __builtin_prefetch((const void *)from->upcoming, 0, 2); /* NOLINT(*-int-to-ptr) */
-            from->upcoming += from->upcoming_step;
+            for (int i = 0; i < USUAL_STEPS; i++)
+                take_step(sums, from, at, form);
+            add_to_totals(totals, sums, &strip, groups, at, form);
         }
-        add_parts(sums, from->a, from->a_stride, from->b, from->b_stride, at, form);
-        from->a += form.parts * ELEM_BYTES;
-        from->b += (form.is_widened ? form.parts : 1) * from->b_stride;
+    }
+    for (int64_t count; left > 0; left -= count) {
+        count = tn_min(tn_min(left, groups.left), form.most_steps ? form.most_steps : left);
+        clear_sums(sums, at, form);
+        for (int64_t i = 0; i < count; i++)
+            take_step(sums, from, at, form);
+        add_to_totals(totals, sums, &strip, groups, at, form);
+        pass_steps(&groups, &strip, count);
     }
 }
 
 TN_INLINE void multiply_narrow_tile(const TnStrip *strip, Steps *from, Place at, Form form) {
-    Tile sums;
-    Sums totals;
-    if (form.to_float) {
-        FOR_EACH_SUM(r, v, at)
-            totals[r][v] = (Vec){0};
-        Groups groups = first_group(strip, at.col);
-        for (int64_t left = strip->depth, count; left > 0; left -= count) {
-            count = tn_min(tn_min(left, groups.left), form.most_steps ? form.most_steps : left);
-            take_steps(sums, from, count, at, form);
-            Vec scales[TILE_VECTORS];
-            load_scales(scales, strip, groups, at.vectors);
-            FOR_EACH_SUM(r, v, at)
-                totals[r][v] =
-                    vec_fma(form.to_float(sum_at(sums, r, v, at, form)), scales[v], totals[r][v]);
-            pass_steps(&groups, strip, count);
-        }
-    } else {
-        take_steps(sums, from, strip->depth, at, form);
-        FOR_EACH_SUM(r, v, at)
-            totals[r][v] = (Vec)sum_at(sums, r, v, at, form);
-    }
     const int64_t stride = strip->out_stride;
     Elem *out = (Elem *)strip->out + at.row * stride + at.col;
+    if (!form.to_float) {
+        Tile sums;
+        clear_sums(sums, at, form);
+        for (int64_t left = strip->depth; left > 0; left--)
+            take_step(sums, from, at, form);
+        FOR_EACH_SUM(r, v, at)
+            vec_store(out + r * stride + v * LANES, (Vec)sum_at(sums, r, v, at, form));
+        return;
+    }
+    _Alignas(VECTOR_BYTES) Elem totals[TN_MR * PANEL_WIDTH];
+    sum_groups(totals, strip, from, at, form);
     FOR_EACH_SUM(r, v, at) {
+        const Vec total = vec_load(totals + r * PANEL_WIDTH + v * LANES);
         if (form.has_float_factors)
-            finish_vector(strip, totals[r][v], at.row + r, at.col + v * LANES);
+            finish_vector(strip, total, at.row + r, at.col + v * LANES);
         else
-            vec_store(out + r * stride + v * LANES, totals[r][v]);
+            vec_store(out + r * stride + v * LANES, total);
     }
 }
 
@@ -254,7 +296,7 @@ TN_INLINE void multiply_narrow_tiles(const TnStrip *strip, int64_t col, int vect
     const int64_t steps = tn_max(strip->rows / TN_MR * strip->depth, 1);
     const TnUpcoming *upcoming = &strip->upcoming;
     Steps from = {.a_stride = strip->a.row_stride * (int64_t)tn_dtype_size(strip->a.dtype),
-                  .b_stride = strip->b_stride,
+                  .b_stride = form.is_widened ? PANEL_WIDTH : strip->b_stride,
                   .upcoming = (uintptr_t)(upcoming->runs ? upcoming->data : strip->b)};
     if (upcoming->runs)
         from.upcoming_step = (uintptr_t)tn_min(tn_ceil_div(upcoming->bytes, steps), TN_CACHE_LINE);

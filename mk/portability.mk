@@ -11,6 +11,9 @@ CROSS_DEBIAN := $(if $(filter aarch64,$(CROSS)),arm64,amd64)
 CROSS_ROOT := $(abspath $(BUILD))/$(CROSS)/root
 CROSS_LIBDIR := $(CROSS_ROOT)/usr/lib/$(CROSS)-linux-gnu
 
+# With the dot product but not i8mm, and with neither.
+CROSS_LESSER_CPUS := $(if $(filter aarch64,$(CROSS)),neoverse-n1 cortex-a72)
+
 $(CROSS_ROOT):
 	scripts/unpack-packages $(CROSS_DEBIAN) $@ check libsubunit-dev libsubunit0 libyaml-dev \
 		libyaml-0-2 libsleef-dev libsleef3
@@ -20,6 +23,8 @@ check-cross: | $(CROSS_ROOT) ## cross-build for aarch64 (on Arm, x86-64) and tes
 		CPPFLAGS='-isystem $(CROSS_ROOT)/usr/include -isystem $(CROSS_ROOT)/usr/include/$(CROSS)-linux-gnu' \
 		LDFLAGS='-L$(CROSS_LIBDIR) -Wl,-rpath,$(CROSS_LIBDIR)' CHECK_LDLIBS='-lcheck_pic -lsubunit -lm' \
 		EMULATOR='qemu-$(CROSS) -cpu max -L /usr/$(CROSS)-linux-gnu' test run-digits
+	@for cpu in $(CROSS_LESSER_CPUS); do CK_RUN_SUITE=kernels/quantized_products \
+		qemu-$(CROSS) -cpu $$cpu -L /usr/$(CROSS)-linux-gnu $(BUILD)/$(CROSS)/tests/check || exit; done
 
 $(BUILD)/selective/ops.txt: examples/digits/digits.pte tests/interpreter/programs/delegated_quantized.pte $(BUILD)/tenon
 	$(call show,GEN) for model in $(filter %.pte,$^); do $(BUILD)/tenon inspect $$model --ops || exit; done >$@

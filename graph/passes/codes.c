@@ -43,6 +43,12 @@ static TnVar *raise_quantizing(TnGraph *graph, const TnCoding *coding) {
     return tn_can_stand_for(codes, coding->codes) ? codes : NULL;
 }
 
+/* A dilated window may be all padding, which gives -infinity, and no code stands for that. */
+static bool only_selects(const TnNode *node) {
+    return node->traits & TN_OP_SELECTS && (node->op != OP_TENON_MAX_POOL2D ||
+                                            tn_is_all_ones(node->args[TENON_MAX_POOL2D_DILATION]));
+}
+
 static TnVar *sink_dequantizing(TnGraph *graph, const TnNode *node) {
     const TnNode *dequantize = node->args[TN_SELF]->producer;
     const bool is_view = node->traits & TN_OP_VIEW && node->op != OP_EXPAND_COPY;
@@ -60,7 +66,7 @@ static TnVar *sink_dequantizing(TnGraph *graph, const TnNode *node) {
     if (!tn_match_dequantizing(dequantize, &coding) || coding.codes->constant)
         return NULL;
     TnVar *moved = NULL;
-    if (is_view || node->traits & TN_OP_SELECTS)
+    if (is_view || only_selects(node))
         moved = tn_emit_again(graph, node, coding.codes);
     else if (node->op == OP_CONSTANT_PAD_ND && tn_is_number(node->args[CONSTANT_PAD_ND_VALUE], 0))
         moved = TN_EMIT_INTO(graph, tn_var_of_dtype(graph, node->outs[0], tn_code_dtype(&coding)),

@@ -37,6 +37,12 @@ bool tn_is_number(const TnVar *var, double number) {
     return tn_constant_number(var, &found) && found == number;
 }
 
+bool tn_is_all_ones(const TnVar *list) {
+    for (size_t i = 0; list->constant && i < list->value.ints.count; i++)
+        TN_ONLY_IF(list->value.ints.items[i] == 1);
+    return list->constant;
+}
+
 bool tn_is_last_dim(const TnVar *var, const TnVar *tensor) {
     int rank = tn_tensor_of(tensor)->rank;
     return rank > 0 && (tn_is_number(var, -1) || tn_is_number(var, rank - 1));

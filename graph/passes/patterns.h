@@ -24,6 +24,9 @@ bool tn_is_float32(const TnVar *var);
 bool tn_constant_number(const TnVar *var, double *number);
 bool tn_is_number(const TnVar *var, double number);
 
+/* Whether a list of ints is constant, and has only ones. */
+bool tn_is_all_ones(const TnVar *list);
+
 /* Whether `var` is a constant that names the last dimension of `tensor`. */
 bool tn_is_last_dim(const TnVar *var, const TnVar *tensor);
 

@@ -152,12 +152,6 @@ static TnVar *absorb_padding(TnGraph *graph, TnVar **input, TnVar *padding, int 
     return tn_ints_var(graph, (TnIntList){sides, 2 * (size_t)dims});
 }
 
-static bool is_all_ones(const TnVar *list) {
-    for (size_t i = 0; list->constant && i < list->value.ints.count; i++)
-        TN_ONLY_IF(list->value.ints.items[i] == 1);
-    return list->constant;
-}
-
 static TnVar *emit_convolution(TnGraph *graph, const TnNode *node, TnPackingOptions options) {
     TnVar *const *args = node->args, *weight = args[CONVOLUTION_WEIGHT], *out = node->outs[0];
     const int dims = tn_tensor_of(out)->rank - 2;
@@ -167,8 +161,8 @@ static TnVar *emit_convolution(TnGraph *graph, const TnNode *node, TnPackingOpti
         !tn_is_number(args[CONVOLUTION_TRANSPOSED], false) || !args[CONVOLUTION_GROUPS]->constant)
         return NULL;
     bool allows_winograd = graph->options.precision != TN_PRECISION_EXACT &&
-                           is_all_ones(args[CONVOLUTION_STRIDE]) &&
-                           is_all_ones(args[CONVOLUTION_DILATION]);
+                           tn_is_all_ones(args[CONVOLUTION_STRIDE]) &&
+                           tn_is_all_ones(args[CONVOLUTION_DILATION]);
     TnVar *packed = emit_pack(
         graph, weight, args[CONVOLUTION_GROUPS],
         (TnIntList){tn_tensor_of(out)->sizes + 2, allows_winograd ? (size_t)dims : 0}, options);

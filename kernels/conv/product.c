@@ -151,9 +151,8 @@ static void widen_filters(const TnPanels *narrow, const TnPanels *wide) {
                          .depth = tn_panel_rows(narrow->kernel, narrow->depth),
                          .b = panel.data,
                          .b_stride = panel.row_stride,
+                         .scales = tn_scales_at(narrow, 0, col),
                          .widened = tn_panel_at(wide, 0, col).data};
-        if (narrow->scales.group_depth)
-            strip.scales = tn_scales_at(narrow, 0, col);
         narrow->kernel->widen(&strip);
     }
 }

@@ -21,7 +21,7 @@ enum {
 typedef struct Job {
     const TnConvolution *convolution;
     const float *taps;
-    int64_t rows, row_pieces, channel_pieces;
+    int64_t row_pieces, channel_pieces;
     char *scratch;
 } Job;
 
@@ -113,9 +113,13 @@ static void requantize(const TnConvolution *piece, const TnTensor *sums, int64_t
 static void convolve_piece(const Job *job, int64_t number, float *room) {
     const TnConvolution *whole = job->convolution;
     const int64_t channel = number % job->channel_pieces * PIECE_CHANNELS;
-    const int64_t band = number / job->channel_pieces, row = band % job->row_pieces * job->rows;
+    const int64_t band = number / job->channel_pieces, part = band % job->row_pieces;
+    const int64_t row = tn_part_start(whole->axes[1].out, job->row_pieces, part, 2),
+                  end = tn_part_start(whole->axes[1].out, job->row_pieces, part + 1, 2);
+    if (row == end)
+        return;
     TnConvolution piece = *whole;
-    tn_keep_band(&piece, band / job->row_pieces, row, tn_min(job->rows, whole->axes[1].out - row));
+    tn_keep_band(&piece, band / job->row_pieces, row, end - row);
     const int64_t channels = tn_min(PIECE_CHANNELS, whole->out.sizes[GROUP] - channel);
     TnTensor *views[] = {&piece.input, &piece.out, &piece.weight, &piece.residual};
     for (size_t i = 0; i < TN_COUNT(views) && views[i]->rank; i++)
@@ -150,21 +154,24 @@ static bool run(TnKernelContext *ctx, const TnConvolution *convolution) {
     const int threads = tn_thread_count(ctx);
     const size_t room = worker_size(convolution);
     float *taps = tn_scratch(ctx, (size_t)tap_count(convolution) * sizeof(float));
-    Job job = {convolution, taps, fewest_rows(axis),
-               .scratch = tn_scratch(ctx, tn_saturating_bytes(threads, room))};
+    Job job = {convolution, taps, .scratch = tn_scratch(ctx, tn_saturating_bytes(threads, room))};
     TN_TRY(tn_ok(ctx));
     tn_cast(ctx->isa, taps, TN_FLOAT32,
             (const float *)convolution->weight.data + convolution->packing->depthwise_stride,
             TN_INT8, tap_count(convolution));
-    while (job.rows < axis->out && piece_size(convolution, job.rows + 2) <= room)
-        job.rows += 2;
-    job.rows = tn_even_piece(axis->out, job.rows, 2);
-    job.row_pieces = tn_ceil_div(axis->out, job.rows);
+    int64_t rows = fewest_rows(axis);
+    while (rows < axis->out && piece_size(convolution, rows + 2) <= room)
+        rows += 2;
+    const int64_t images = convolution->out.sizes[IMAGE];
+    const int64_t workers = tn_workers_for(
+        (double)tn_numel(&convolution->out) * 8 * (double)convolution->packing->taps, threads);
+    job.row_pieces = tn_ceil_div(axis->out, rows);
+    /* The layers around this one share their rows between threads in the same way. */
+    if (images < workers && tn_splits_by_rows(tn_pixel_count(&convolution->out), workers))
+        job.row_pieces = tn_min(tn_round_up(job.row_pieces, workers), axis->out);
     job.channel_pieces = tn_ceil_div(convolution->out.sizes[GROUP], PIECE_CHANNELS);
-    const int64_t pieces = convolution->out.sizes[IMAGE] * job.row_pieces * job.channel_pieces;
-    const double work =
-        (double)tn_numel(&convolution->out) * 4 * (double)convolution->packing->taps;
-    tn_parallel_for(ctx, pieces, pieces / tn_workers_for(work, threads), convolve_pieces, &job);
+    const int64_t pieces = images * job.row_pieces * job.channel_pieces;
+    tn_parallel_for(ctx, pieces, pieces / workers, convolve_pieces, &job);
     return true;
 }
 

@@ -37,7 +37,7 @@ typedef struct TnSegment {
 
 /* How narrow weights are scaled: each column has a factor for each group of steps of k. */
 typedef struct TnScaleFormat {
-    int64_t group_depth; /* 0 for no scales, and a multiple of 8 unless there is one group */
+    int64_t group_depth; /* 0 for other weights, and a multiple of 8 unless there is one group */
     TnDtype dtype;       /* float32, or with several groups bfloat16 */
 } TnScaleFormat;
 

@@ -48,15 +48,21 @@ static void interleave_nibbles(uint64_t *lanes, int64_t count) {
         lanes[i] = swap_bits(swap_bits(lanes[i], 0x0000ff000000ff00, 8), 0x00f000f000f000f0, 4);
 }
 
+/* With a row for each group and a column for each output channel. */
+static TnTile given_scales(const Job *job) {
+    static const float one = 1;
+    const TnTensor *scales = job->scales;
+    return scales ? (TnTile){scales->data, scales->dtype, scales->strides[0],
+                             scales->rank == 2 ? scales->strides[1] : 0}
+                  : (TnTile){(char *)&one, TN_FLOAT32};
+}
+
 static void pack_scales(const Job *job, const TnPanels *panels, int64_t col, int64_t first,
                         int64_t cols) {
-    const TnTensor *scales = job->scales;
     const int64_t width = tn_padded_cols(panels->kernel, cols), groups = tn_scale_groups(panels);
     const TnTile to = tn_dense_tile(tn_scales_at(panels, 0, col).data, panels->scales.dtype, width);
-    const TnTile from = {scales->data, scales->dtype, scales->strides[0],
-                         scales->rank == 2 ? scales->strides[1] : 0};
     memset(to.data, 0, (size_t)(groups * width) * tn_dtype_size(to.dtype));
-    tn_copy_tile(panels->kernel->isa, to, tn_tile_at(from, 0, first), groups, cols);
+    tn_copy_tile(panels->kernel->isa, to, tn_tile_at(given_scales(job), 0, first), groups, cols);
 }
 
 /* The kernel itself multiplies a row of ones, so that the totals round as its sums will. */
@@ -97,8 +103,7 @@ static void pack_panel(const Job *job, int64_t group, int64_t col, char *room) {
     tn_pack_panel(tn_plain_matrix_kernel(kernel->isa, TN_FLOAT32),
                   tn_panel_at(&panels, 0, col).data, (TnTile){room, TN_FLOAT32, lanes, 1}, lanes,
                   cols);
-    if (job->scales)
-        pack_scales(job, &panels, col, first, cols);
+    pack_scales(job, &panels, col, first, cols);
     if (tn_is_integer_kernel(kernel))
         find_totals(&panels, col, cols, room);
     else
@@ -123,14 +128,10 @@ static void pack_depthwise(const Job *job) {
     taps.strides[0] = 1;
     for (int64_t dim = taps.rank - 1, step = stride; dim > 0; step *= taps.sizes[dim--])
         taps.strides[dim] = step;
-    memset(taps.data, 0, (size_t)(packing->taps * stride));
+    memset(scales, 0, ((size_t)packing->taps + sizeof *scales) * (size_t)stride);
     tn_copy(&(TnKernelContext){.isa = packing->kernel->isa}, &taps, job->weight);
-    for (int64_t i = 0; i < stride; i++)
-        scales[i] = 1;
-    if (job->scales)
-        tn_copy_tile(packing->kernel->isa, tn_dense_tile(scales, TN_FLOAT32, 0),
-                     (TnTile){job->scales->data, job->scales->dtype, job->scales->strides[0]}, 1,
-                     packing->groups);
+    tn_copy_tile(packing->kernel->isa, tn_dense_tile(scales, TN_FLOAT32, 0), given_scales(job), 1,
+                 packing->groups);
 }
 
 bool tn_pack_narrow(TnKernelContext *ctx, const TnPacking *packing, const TnTensor *weight,

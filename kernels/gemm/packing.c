@@ -135,8 +135,8 @@ static int best_tile_side(const TnPacking *packing, TnIntList output_size, int64
 
 static bool is_valid_format(const TnPacking *packing, TnScaleFormat scales) {
     const int64_t depth = packing->channels * packing->taps, group = scales.group_depth;
-    if (group == 0 || group == depth)
-        return scales.dtype == (group ? TN_FLOAT32 : 0);
+    if (group == depth)
+        return scales.dtype == TN_FLOAT32;
     return packing->taps == 1 && group > 0 && group % 8 == 0 && depth % group == 0 &&
            (scales.dtype == TN_FLOAT32 || scales.dtype == TN_BFLOAT16);
 }
@@ -149,11 +149,11 @@ static bool describe_scales(TnKernelContext *ctx, TnPacking *packing, const TnTe
     TN_CHECK(ctx, scales->rank == 1 + (scales->rank == 2 && has_codes) && scales->sizes[0] == cols,
              "expected 'scale' to have shape [%" PRId64 "]%s, found %s", cols,
              has_codes ? ", or a row of groups for each of those" : "", TN_SIZES_TEXT(scales));
-    if (count > 0 && depth >= count)
-        packing->scales = (TnScaleFormat){
-            depth / count, count > 1 && scales->dtype == TN_BFLOAT16 ? TN_BFLOAT16 : TN_FLOAT32};
+    if (count > 1)
+        packing->scales =
+            (TnScaleFormat){depth / count, scales->dtype == TN_BFLOAT16 ? TN_BFLOAT16 : TN_FLOAT32};
     TN_CHECK(ctx,
-             count == 1 || (packing->scales.group_depth && depth % count == 0 &&
+             count == 1 || (count > 1 && depth >= count && depth % count == 0 &&
                             is_valid_format(packing, packing->scales)),
              "expected the %" PRId64 " groups of 'scale' to split a matrix's rows of %" PRId64
              " into multiples of 8",
@@ -178,6 +178,8 @@ bool tn_choose_packing(TnKernelContext *ctx, TnPacking *packing, const TnTensor 
                  "expected 4-bit weights to be one matrix, found shape %s", TN_SIZES_TEXT(weight));
         packing->channels *= 2;
     }
+    /* Narrow weights always have scales, so that giving them some does not change their shape. */
+    packing->scales = (TnScaleFormat){packing->channels * packing->taps, TN_FLOAT32};
     TN_TRY(!scales || describe_scales(ctx, packing, scales, has_codes));
     if (has_codes) {
         lay_out(packing, tn_packed_kernel(ctx->isa, TN_INT8, dtype), 0);
@@ -248,11 +250,12 @@ bool tn_read_tag(TnKernelContext *ctx, TnPacking *packing, const TnTensor *packe
     const Tag expected = tag_of(packing);
     TN_CHECK(ctx,
              memcmp(&found, &expected, sizeof found) == 0 &&
+                 is_narrow == (packing->scales.dtype != 0) &&
                  (!is_narrow || packed->sizes[1] == packing->sizes[1]),
              "'packed' was packed from another shape, for another CPU or by another version of "
              "Tenon; pack the weight again");
     TN_CHECK(ctx,
-             packing->kernel->sum_dtype == TN_FLOAT32 || scales.group_depth == 0 ||
+             packing->kernel->sum_dtype == TN_FLOAT32 ||
                  scales.group_depth == tn_packed_depth(packing),
              "int8 weights with several groups of scales need a float32 input");
     return true;

@@ -135,6 +135,10 @@ START_TEST(halves_are_widened_only_around_products) {
     EXPECT_OUTLINE(
         fuse_all, "_to_copy tenon::linear _to_copy floor",
         OP(FLOOR, OP(TANH, OP(ADD, OP(LINEAR, x, constant(TN_FLOAT16, TN_INTS(4, 4), 0, 1)), x))));
+    x = add_input(TN_BFLOAT16, TN_INTS(3, 4), false);
+    EXPECT_OUTLINE(fuse_all, "_to_copy tenon::linear _to_copy",
+                   OP(MUL, OP(LINEAR, x, constant(TN_BFLOAT16, TN_INTS(70, 4), 0, 1)),
+                      constant(TN_BFLOAT16, TN_INTS(70), 1, 2)));
     x = add_input(TN_FLOAT16, TN_INTS(3, 4), false);
     EXPECT_OUTLINE(fuse_all, "add tanh", OP(TANH, OP(ADD, x, x)));
     x = add_input(TN_FLOAT16, TN_INTS(4, 4), false);

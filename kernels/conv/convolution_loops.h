@@ -75,7 +75,8 @@ typedef void TnDepthwiseLoop(const TnDepthwiseRow *row);
 typedef struct TnDepthwiseBand {
     const TnKernelAxis *axes; /* height and width */
     int64_t channels;         /* at least TN_WIDEST_VECTOR; a ragged end is written twice */
-    TnDtype dtype;            /* of the image and the out; halves have no residual */
+    TnDtype dtype;            /* of the image and, but for int8, the out; halves have no residual */
+    int8_t zero_point;        /* of int8, whose sums are float32 */
     const void *image;
     const float *weights;
     int64_t row_stride, pixel_stride, weight_stride;

@@ -59,9 +59,11 @@ static void convolve_row(const Job *job, const int64_t *at, TnIndexRange channel
 static void convolve_band(const Job *job, const int64_t *at, int64_t rows, TnIndexRange channels) {
     const TnConvolution *convolution = job->convolution;
     const int64_t *strides = convolution->input.strides;
+    const TnQuantization *codes = convolution->epilogue.quantization;
     TnDepthwiseBand band = {.axes = convolution->axes + 1,
                             .channels = channels.end - channels.begin,
                             .dtype = convolution->input.dtype,
+                            .zero_point = (int8_t)(codes ? codes->zero_points[0] : 0),
                             .image = (const char *)convolution->input.data +
                                      (at[0] * strides[TN_IMAGE_DIM] + channels.begin) *
                                          (int64_t)tn_dtype_size(convolution->input.dtype),
@@ -122,6 +124,11 @@ static TnBandLoop *find_band_loop(TnIsa isa, const TnConvolution *convolution) {
                                                           axes[2].stride);
 }
 
+bool tn_depthwise_reads_codes(const TnConvolution *convolution) {
+    return !convolution->epilogue.quantization->is_unsigned &&
+           find_band_loop(convolution->kernel->isa, convolution);
+}
+
 static void convolve(const TnKernelContext *ctx, const TnConvolution *convolution) {
     const TnKernelAxis *axes = convolution->axes;
     int64_t rows = convolution->out.sizes[TN_IMAGE_DIM] * axes[0].out * axes[1].out;
@@ -130,7 +137,7 @@ static void convolve(const TnKernelContext *ctx, const TnConvolution *convolutio
         tn_workers_for((double)pixels * (double)tn_numel(&convolution->weight) * RELATIVE_COST,
                        tn_thread_count(ctx));
     Job job = {.convolution = convolution,
-               .row_loop = TN_PICK(depthwise_loops, ctx->isa, convolution->input.dtype),
+               .row_loop = TN_PICK(depthwise_loops, ctx->isa, convolution->out.dtype),
                .band_loop = find_band_loop(ctx->isa, convolution),
                .weight_stride =
                    convolution->packing ? convolution->packing->depthwise_stride : channels,

@@ -4,6 +4,7 @@
  */
 #include "kernels/conv/pixels.h"
 #include "runtime/simd/stored.h"
+#include "runtime/simd/words.h"
 
 #if defined(HAS_FMA) && !TN_SMALL
 enum { ROWS = TN_BAND_ROWS, MOST_SIDE = 7, MOST_LINES = MOST_SIDE + ROWS };
@@ -11,12 +12,14 @@ enum { ROWS = TN_BAND_ROWS, MOST_SIDE = 7, MOST_LINES = MOST_SIDE + ROWS };
 typedef struct Form {
     int side, stride;
     Storage storage;
+    bool reads_codes; /* and writes float32 */
 } Form;
 
 /* The input rows under a band. One that is padding stays on a vector of zeros. */
 typedef struct Lines {
     const char *at[MOST_LINES];
     int64_t steps[MOST_LINES];
+    Words zero_point;
 } Lines;
 
 /* In each row, sum 0 is the next to be finished, and sum 1 is its right-hand neighbour. */
@@ -24,6 +27,10 @@ typedef Vec Sums[ROWS][MOST_SIDE];
 
 TN_INLINE int64_t element_size(Form form) {
     return (int64_t)stored_size(form.storage);
+}
+
+TN_INLINE int64_t input_size(Form form) {
+    return form.reads_codes ? 1 : element_size(form);
 }
 
 TN_INLINE int line_count(Form form) {
@@ -34,18 +41,19 @@ TN_INLINE int sums_under_way(Form form) {
     return (form.side + form.stride - 1) / form.stride;
 }
 
-TN_INLINE Lines find_lines(const TnDepthwiseBand *band, int64_t channel, int64_t x, Form form) {
-    static const float zeros[LANES];
+TN_INLINE Lines find_lines(const TnDepthwiseBand *band, const Bits *zeros, int64_t channel,
+                           int64_t x, Form form) {
     Lines lines;
+    lines.zero_point = band->zero_point + (Words){0};
     TN_UNROLL
     for (int i = 0; i < line_count(form); i++) {
         int64_t y = band->first_row * form.stride - band->axes[0].padding + i;
         bool inside = is_inside(y, band->axes[0].in) && x < band->axes[1].in;
         lines.at[i] = inside ? (const char *)band->image +
                                    (y * band->row_stride + x * band->pixel_stride + channel) *
-                                       element_size(form)
+                                       input_size(form)
                              : (const char *)zeros;
-        lines.steps[i] = inside ? band->pixel_stride * element_size(form) : 0;
+        lines.steps[i] = inside ? band->pixel_stride * input_size(form) : 0;
     }
     return lines;
 }
@@ -54,7 +62,10 @@ TN_INLINE Lines find_lines(const TnDepthwiseBand *band, int64_t channel, int64_t
 TN_INLINE void add_column(Sums sums, Lines *lines, const Vec *taps, int tap, Form form) {
     TN_UNROLL
     for (int i = 0; i < line_count(form); i++) {
-        Vec pixel = vec_load_stored(lines->at[i], form.storage, LANES);
+        Vec pixel = form.reads_codes
+                        ? __builtin_convertvector(
+                              words_load_bytes(lines->at[i], LANES) - lines->zero_point, Vec)
+                        : vec_load_stored(lines->at[i], form.storage, LANES);
         lines->at[i] += lines->steps[i];
         TN_UNROLL
         for (int row = 0; row < ROWS; row++) {
@@ -119,9 +130,10 @@ TN_INLINE void walk(const TnDepthwiseBand *band, int64_t channel, Ahead *ahead, 
         sums[i / under_way][i % under_way] = finish.bias;
 
     int64_t x = (1 - under_way) * form.stride + shared_columns - axis.padding;
-    Lines lines = find_lines(band, channel, tn_max(x, 0), form);
+    const Bits zeros = form.reads_codes ? vec_repeat_bytes(&band->zero_point, 1) : (Bits){0};
+    Lines lines = find_lines(band, &zeros, channel, tn_max(x, 0), form);
     for (int64_t out = 1 - under_way; out < axis.out; out++) {
-        if (band->prefetches) {
+        if (!form.reads_codes && band->prefetches) {
             prefetch_vectors(&ahead->input, ROWS * form.stride * form.stride, form);
             prefetch_vectors(&ahead->out, ROWS, form);
         }
@@ -149,9 +161,11 @@ TN_INLINE void convolve(const TnDepthwiseBand *shared, Form form) {
         walk(&band, tn_min(channel, band.channels - LANES), &ahead, form);
 }
 
-/* Larger kernels take long enough to be worth a copy in float32. */
+/* Larger kernels take long enough to be worth a copy of halves in float32. */
 TN_INLINE void convolve_any_dtype(const TnDepthwiseBand *band, int side, int stride) {
-    if (band->dtype == TN_FLOAT32)
+    if (band->dtype == TN_INT8)
+        convolve(band, (Form){side, stride, STORED_PLAIN, .reads_codes = true});
+    else if (band->dtype == TN_FLOAT32 || side > 3)
         convolve(band, (Form){side, stride, STORED_PLAIN});
     else if (band->dtype == TN_FLOAT16)
         convolve(band, (Form){side, stride, STORED_NARROW});
@@ -168,11 +182,11 @@ static void convolve_3_by_twos(const TnDepthwiseBand *band) {
 }
 
 static void convolve_5(const TnDepthwiseBand *band) {
-    convolve(band, (Form){5, 1});
+    convolve_any_dtype(band, 5, 1);
 }
 
 static void convolve_5_by_twos(const TnDepthwiseBand *band) {
-    convolve(band, (Form){5, 2});
+    convolve_any_dtype(band, 5, 2);
 }
 
 static void convolve_7(const TnDepthwiseBand *band) {
@@ -184,7 +198,8 @@ TnBandLoop *TN_LOOP(depthwise_band)(TnDtype dtype, int64_t side, int64_t stride)
         [3] = {NULL, convolve_3, convolve_3_by_twos},
         [5] = {NULL, convolve_5, convolve_5_by_twos},
         [7] = {NULL, convolve_7}};
-    bool reads_dtype = dtype == TN_FLOAT32 || (side == 3 && tn_is_half(dtype));
+    bool reads_dtype =
+        dtype == TN_FLOAT32 || (side == 3 && tn_is_half(dtype)) || (side <= 5 && dtype == TN_INT8);
     return reads_dtype && side <= MOST_SIDE && stride <= 2 ? loops[side][stride] : NULL;
 }
 #else

@@ -43,6 +43,9 @@ extern const TnConvolutionMethod tn_pixel_columns_method;
 
 extern const TnConvolutionMethod tn_direct_method, tn_depthwise_method, tn_winograd_method;
 
+/* Whether the depthwise method can take this quantized input as it is, and give float32 sums. */
+bool tn_depthwise_reads_codes(const TnConvolution *convolution);
+
 /* Only the quantized operator takes this, so that other builds need not link it. */
 extern const TnConvolutionMethod tn_quantized_depthwise_method;
 

@@ -1,6 +1,6 @@
 /*
- * Depthwise convolution of codes. A piece of the input that fits in the cache becomes float32, less
- * its zero point, and meets the float loops. Their sums are whole numbers below 2^24, and so exact.
+ * Depthwise convolution of codes, by the float loops, a piece that fits in the cache at a time.
+ * Less the zero point, codes are small whole numbers, and their sums in float32 are exact.
  */
 #include "kernels/conv/methods.h"
 #include "kernels/quantize/quantize_loops.h"
@@ -128,12 +128,15 @@ static void convolve_piece(const Job *job, int64_t number, float *room) {
 
     TnConvolution floats = piece;
     const int64_t width = tn_padded_cols(whole->kernel, channels);
-    move_to_floats(&floats.out, move_to_floats(&floats.input, room, width), width);
-    widen_input(&floats, &piece.input);
+    room = move_to_floats(&floats.out, room, width);
+    if (!tn_depthwise_reads_codes(&piece)) {
+        move_to_floats(&floats.input, room, width);
+        widen_input(&floats, &piece.input);
+    }
     floats.weight.data = (void *)(job->taps + channel);
     floats.residual = (TnTensor){0};
     floats.bias = NULL;
-    floats.epilogue = (TnEpilogue){0};
+    floats.epilogue = (TnEpilogue){.quantization = piece.epilogue.quantization};
     tn_depthwise_method.run(&(TnKernelContext){.isa = whole->kernel->isa}, &floats);
     requantize(&piece, &floats.out, channel);
 }

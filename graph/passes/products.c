@@ -186,6 +186,21 @@ static TnVar *emit_convolution(TnGraph *graph, const TnNode *node, TnPackingOpti
                : tn_emit_into(graph, tn_var_like(graph, out), OP_TENON_CONVOLUTION, inputs);
 }
 
+/* It has its int8 weight and scales as tenon::pack_weight takes them. */
+static TnVar *emit_mixed_linear(TnGraph *graph, const TnNode *node) {
+    TnVar *input = node->args[QUANTIZED_MIXED_LINEAR_INPUT],
+          *weight = node->args[QUANTIZED_MIXED_LINEAR_WEIGHT],
+          *scales = node->args[QUANTIZED_MIXED_LINEAR_WEIGHT_SCALES];
+    if (!weight->constant || !scales->constant || !tn_is_float32(input) ||
+        !tn_is_none(node->args[QUANTIZED_MIXED_LINEAR_WEIGHT_ZERO_POINTS]) ||
+        tn_tensor_of(weight)->rank != 2)
+        return NULL;
+    return if_it_gives(TN_EMIT(graph, OP_TENON_LINEAR, input,
+                               TN_EMIT(graph, OP_TENON_PACK_WEIGHT, weight, scales),
+                               tn_int_var(graph, tn_tensor_of(weight)->sizes[0])),
+                       node->outs[0]);
+}
+
 TnVar *tn_emit_packed(TnGraph *graph, const TnNode *node, TnPackingOptions options) {
     TnVar *const *args = node->args;
     const TnVar *out = node->outs[0];
@@ -203,6 +218,8 @@ TnVar *tn_emit_packed(TnGraph *graph, const TnNode *node, TnPackingOptions optio
     if (node->op == OP_LINEAR)
         return emit_linear(graph, args[LINEAR_INPUT], args[LINEAR_WEIGHT], args[LINEAR_BIAS], out,
                            options);
+    if (node->op == OP_QUANTIZED_MIXED_LINEAR)
+        return emit_mixed_linear(graph, node);
     return node->op == OP_CONVOLUTION ? emit_convolution(graph, node, options) : NULL;
 }
 

@@ -81,6 +81,13 @@ START_TEST(weights_stay_narrow_if_their_scales_go_by_channel) {
     x = real_input(TN_INTS(3, 4));
     EXPECT_OUTLINE(fuse_all, DEQUANTIZE " tenon::linear",
                    OP(LINEAR, x, int8_weight(TN_INTS(4, 4), 0, 1)));
+    for (int64_t groups = 2; groups <= 4; groups += 2) {
+        x = INPUT(3, 16);
+        EXPECT_OUTLINE(fuse_all,
+                       groups == 2 ? "tenon::linear" : "quantized_decomposed::mixed_linear",
+                       OP(QUANTIZED_MIXED_LINEAR, x, constant(TN_INT8, TN_INTS(5, 16), -9, 9),
+                          WEIGHT(5, groups), NONE));
+    }
     apply(fuse_all, TN_VARS(layer(INPUT(3, 4))));
     ck_assert(strstr(take_text(), ", int8["));
 }

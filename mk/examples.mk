@@ -1,6 +1,6 @@
 # The examples.
 
-.PHONY: run-digits check-examples
+.PHONY: run-digits check-examples check-generate
 
 DIGITS_DATA := examples/digits/digits.pte examples/digits/held_out.bin
 
@@ -13,7 +13,14 @@ $(BUILD)/examples/digits: $(call objects,examples/digits/main.c) $(BUILD)/libten
 run-digits: $(BUILD)/examples/digits
 	@$(EMULATOR) $< $(DIGITS_DATA)
 
-check-examples: $(BUILD)/examples/resolve_by_name $(BUILD)/examples/calculator ## run the one-file examples
+$(BUILD)/examples/generate: $(call objects,examples/generate/main.c) $(BUILD)/libtenon.a
+	$(link_program)
+
+check-generate: $(BUILD)/examples/generate
+	$< examples/generate/counting.pte $$(seq 2 5 47) | grep -x '52 57 62 '
+	$< examples/generate/counting.pte 1 2 2>&1 | grep -x 'the context is full: it holds 32 tokens'
+
+check-examples: $(BUILD)/examples/resolve_by_name check-generate $(BUILD)/examples/calculator ## run the one-file examples
 	$< | grep -x '24 45 66'
 	$(lastword $^) 'aten::arange.out 6.0' 'aten::view_copy.out %0 [2,3]' 'aten::sum.IntList_out %1 [1]' \
 		| grep -xF 'float32 [2]: 3 12'

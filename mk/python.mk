@@ -2,7 +2,7 @@
 
 PYTHON ?= .venv/bin/python
 LINT_BIN ?= $(BUILD)/lint-venv/bin
-PYTHON_SOURCES := python/tenon tests/conformance tools bench examples/digits
+PYTHON_SOURCES := python/tenon tests/conformance tools bench examples/digits examples/generate/counting.py
 
 # Runs a module on this build's library.
 RUN_MODULE = TENON_LIBRARY=$(abspath $(BUILD))/libtenon.so PYTHONPATH=python:tests:tools:bench \

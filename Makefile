@@ -100,5 +100,5 @@ $(BUILD)/libtenon.so: $(LIB_OBJECTS) $(BUILD)/members
 $(BUILD)/tenon: $(CLI_OBJECTS) $(LIB_OBJECTS) $(BUILD)/members
 	$(call show,LD) $(LINK) -rdynamic -Wl,-soname,$(SONAME) $(filter %.o,$^) $(TN_LDLIBS) -o $@
 
-include $(patsubst %,mk/%.mk,install examples cortex_m tests python reliability portability bench lint)
+include $(patsubst %,mk/%.mk,install examples cortex_m tests python reliability portability bench language lint)
 -include $(shell find $(BUILD)/obj $(BUILD)/host -name '*.d' 2>/dev/null)

@@ -6,6 +6,7 @@ bench: ## time operators and whole models beside the peers
 	@$(MAKE) bench-overhead
 	@$(MAKE) bench-operators
 	@$(MAKE) bench-models
+	@$(MAKE) bench-language
 
 bench-operators: $(BUILD)/bench/repeat.so python-packages ## time operators beside PyTorch
 	@$(RUN_MODULE) operators $(ARGS)

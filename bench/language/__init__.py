@@ -1,0 +1,1 @@
+"""Times language models beside ExecuTorch and llama.cpp."""

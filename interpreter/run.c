@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 
 #include "interpreter/instance.h"
+#include "interpreter/overrun.h"
+#include "runtime/build.h"
 #include "tenon/view.h"
 
 static bool refresh_ints(TnKernelContext *ctx, TnInstance *instance, uint32_t slot) {
@@ -162,6 +164,8 @@ bool tn_run_steps(TnKernelContext *ctx, TnInstance *instance, uint64_t count) {
         if (TN_UNLIKELY(!run_step(ctx, instance, index))) {
             instance->next_step = TN_NOT_RUNNING;
             tn_fail_within(ctx, "step %" PRIu32, index);
+            if (!TN_SMALL)
+                tn_explain_overrun(ctx, instance, index);
             return blame_limit(ctx, &instance->growth);
         }
     }

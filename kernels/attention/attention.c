@@ -13,6 +13,7 @@
 #include "runtime/walk.h"
 
 TN_SINGLE_LOOPS(const TnAttentionLoops, attention);
+TN_SINGLE_LOOPS(const TnFewQueriesLoops, few_queries);
 
 enum { BATCH, FEATURE = 3, RANK };
 
@@ -82,11 +83,14 @@ static void *take_floats(char *scratch, size_t *used, int64_t rows, int64_t cols
 /* Returns the bytes that a worker takes. `scratch` may be NULL. */
 static size_t lay_out_worker(const Sizes *sizes, char *scratch, Worker *worker) {
     const int64_t rows = tn_min(tn_max(sizes->queries, sizes->heads), BAND_ROWS);
+    /* A band of few queries may have those of all heads. */
+    const int64_t all =
+        TN_SMALL ? rows : tn_max(rows, sizes->heads * tn_min(sizes->queries, FEW_QUERIES));
     const int64_t keys = tn_round_up(tn_min(sizes->capacity, CHUNK_KEYS), TN_WIDEST_VECTOR);
     const int64_t codes = sizes->is_coded ? keys : 0;
     size_t used = 0;
-    worker->room.scores = take_floats(scratch, &used, rows, keys);
-    worker->room.queries = take_floats(scratch, &used, rows, sizes->depth);
+    worker->room.scores = take_floats(scratch, &used, all, keys);
+    worker->room.queries = take_floats(scratch, &used, all, sizes->depth);
     worker->room.packed_keys = take_floats(scratch, &used, keys, sizes->depth);
     worker->room.packed_values = take_floats(scratch, &used, keys, sizes->features);
     take_floats(scratch, &used, keys, TN_WIDEST_VECTOR); /* those values' padding */
@@ -104,9 +108,14 @@ static Worker worker_of(const Work *work, int index) {
     return worker;
 }
 
+/* Several are an even number, which threads can share. */
+static int64_t count_short_chunks(int64_t keys) {
+    return keys <= SHORT_CHUNK_KEYS ? 1 : 2 * tn_ceil_div(keys, 2 * SHORT_CHUNK_KEYS);
+}
+
 /* Bytes for something of `size` bytes for each of a few queries and each of their chunks. */
 static size_t partials_size(const Sizes *sizes, size_t size) {
-    size = tn_saturating_bytes(tn_ceil_div(sizes->capacity, SHORT_CHUNK_KEYS), size);
+    size = tn_saturating_bytes(count_short_chunks(sizes->capacity), size);
     size = tn_saturating_bytes(tn_min(sizes->queries, FEW_QUERIES), size);
     return tn_saturating_bytes(sizes->batches, tn_saturating_bytes(sizes->heads, size));
 }
@@ -114,10 +123,6 @@ static size_t partials_size(const Sizes *sizes, size_t size) {
 static bool has_contiguous_rows(const TnTensor *tensor) {
     return tensor->rank == 0 || tensor->sizes[tensor->rank - 1] == 1 ||
            tensor->strides[tensor->rank - 1] == 1;
-}
-
-static bool can_split_keys(const TnKernelContext *ctx) {
-    return !TN_SMALL && tn_thread_count(ctx) > 1;
 }
 
 /* Shapes. */
@@ -165,7 +170,7 @@ bool tn_plan_attention(TnKernelContext *ctx, TnPlan *plan, const TnAttention *at
     if (dtype != TN_FLOAT32 || (out && out->rank == RANK && out->strides[FEATURE] != 1))
         tn_plan_scratch(plan, tn_size_between(query, 0, FEATURE), row_size);
     tn_plan_scratch(plan, tn_thread_count(ctx), lay_out_worker(&sizes, NULL, &(Worker){0}));
-    if (can_split_keys(ctx)) {
+    if (!TN_SMALL) {
         tn_plan_scratch(plan, 1, partials_size(&sizes, row_size));
         tn_plan_scratch(plan, 1, partials_size(&sizes, sizeof(TnSoftmaxTotal)));
     }
@@ -201,7 +206,8 @@ static TnBand band_of(const Work *work, int64_t item) {
         index = index % 2 ? work->bands - 1 - index / 2 : index / 2;
     const int64_t token = index * work->band_rows;
     return (TnBand){{head / work->job.heads, head % work->job.heads, token},
-                    tn_min(work->band_rows, work->job.queries - token)};
+                    tn_min(work->band_rows, work->job.queries - token),
+                    1};
 }
 
 /* For bands that have the same keys. */
@@ -241,52 +247,66 @@ static void attend_bands(void *argument, int64_t begin, int64_t end, int index) 
 }
 
 /* Numbered by batch, then chunk, then head: the order in which a cache usually lies. */
-static TnPartial partial_of(const Work *work, int64_t item) {
-    const int64_t row = item * work->job.queries, features = work->job.features;
+static TnPartial partial_of(const Work *work, int64_t number) {
+    const int64_t row = number * work->job.queries, features = work->job.features;
     return (TnPartial){tn_dense_tile(work->partial_outs + row * features, TN_FLOAT32, features),
                        work->partial_totals + row};
+}
+
+/* Heads whose keys are interleaved go together, so that memory is read without gaps. */
+static int64_t heads_in_band(const TnAttentionJob *job) {
+    const TnHeadGrid *keys = &job->key.elements;
+    const bool are_interleaved = tn_abs(keys->head_stride) < tn_abs(keys->tile.row_stride);
+    return tn_reads_in_place(job) && are_interleaved ? job->heads : job->sharing;
 }
 
 static void attend_chunks(void *argument, int64_t begin, int64_t end, int index) {
     const Work *work = argument;
     const TnAttentionJob *job = &work->job;
     const Worker worker = worker_of(work, index);
-    TnChunk chunk;
-    for (int64_t item = begin; item < end; item++) {
-        const int64_t number = item / job->heads;
-        const TnBand band = {{number / work->chunks, item % job->heads, 0}, job->queries};
-        const TnPartial part = partial_of(work, item);
-        if (item == begin || band.at.head % job->sharing == 0)
-            load_chunk(work, &worker, band.at, number % work->chunks, job->keys, &chunk);
-        if (!tn_attend_to_chunk(job, &worker.room, band, &chunk, part))
-            part.totals[0].sum = SKIPPED;
+    const int64_t heads = heads_in_band(job);
+    for (int64_t number = begin * heads; number < end * heads; number += heads) {
+        const int64_t place = number / job->heads;
+        const TnBand band = {{place / work->chunks, number % job->heads, 0}, job->queries, heads};
+        TnChunk chunk;
+        load_chunk(work, &worker, band.at, place % work->chunks, job->keys, &chunk);
+        if (!tn_attend_to_chunk(job, &worker.room, band, &chunk, partial_of(work, number)))
+            for (int64_t head = 0; head < heads; head++)
+                partial_of(work, number + head).totals[0].sum = SKIPPED;
     }
 }
 
-static void merge_chunks(const Work *work, int64_t batch, int64_t head) {
+static void merge_chunks(void *argument, int64_t begin, int64_t end, int index) {
+    const Work *work = argument;
     const TnAttentionJob *job = &work->job;
-    const int64_t first = batch * work->chunks * job->heads + head;
-    const TnPartial whole = partial_of(work, first);
-    for (int64_t index = 1; index < work->chunks; index++) {
-        const TnPartial part = partial_of(work, first + index * job->heads);
-        if (part.totals[0].sum != SKIPPED)
-            merge(job, whole, part, job->queries);
+    (void)index;
+    for (int64_t item = begin; item < end; item++) {
+        const TnTokenAt at = {item / job->heads, item % job->heads, 0};
+        const int64_t first = at.batch * work->chunks * job->heads + at.head;
+        const TnPartial whole = partial_of(work, first);
+        for (int64_t chunk = 1; chunk < work->chunks; chunk++) {
+            const TnPartial part = partial_of(work, first + chunk * job->heads);
+            if (part.totals[0].sum != SKIPPED)
+                merge(job, whole, part, job->queries);
+        }
+        finish(job, whole, job->queries);
+        tn_copy_tile(job->kernel->isa, tn_tokens_from(&job->out, at), whole.out, job->queries,
+                     job->features);
     }
-    finish(job, whole, job->queries);
-    tn_copy_tile(job->kernel->isa, tn_tokens_from(&job->out, (TnTokenAt){batch, head, 0}),
-                 whole.out, job->queries, job->features);
 }
 
 static bool run_by_chunks(TnKernelContext *ctx, Work *work, int64_t workers) {
     const Sizes *sizes = &work->sizes;
-    const int64_t items = sizes->batches * work->chunks * work->job.heads;
-    work->partial_outs =
-        tn_scratch(ctx, partials_size(sizes, (size_t)sizes->features * sizeof(float)));
+    const size_t row_size = (size_t)sizes->features * sizeof(float);
+    const int64_t heads = sizes->batches * work->job.heads;
+    const int64_t items = heads / heads_in_band(&work->job) * work->chunks;
+    work->partial_outs = tn_scratch(ctx, partials_size(sizes, row_size));
     TN_TRY(work->partial_totals = tn_scratch(ctx, partials_size(sizes, sizeof(TnSoftmaxTotal))));
     tn_parallel_for(ctx, items, items / workers, attend_chunks, work);
-    for (int64_t batch = 0; batch < sizes->batches; batch++)
-        for (int64_t head = 0; head < work->job.heads; head++)
-            merge_chunks(work, batch, head);
+    tn_parallel_for(
+        ctx, heads,
+        tn_ceil_div(TN_GRAIN_BYTES, work->chunks * work->job.queries * (int64_t)row_size),
+        merge_chunks, work);
     return true;
 }
 
@@ -295,7 +315,7 @@ static bool run(TnKernelContext *ctx, Work *work) {
     const int64_t threads = tn_thread_count(ctx);
     job->has_few_queries = job->queries <= FEW_QUERIES;
     work->chunk_keys = job->has_few_queries
-                           ? tn_even_piece(job->keys, SHORT_CHUNK_KEYS, TN_WIDEST_VECTOR)
+                           ? tn_round_up(tn_ceil_div(job->keys, count_short_chunks(job->keys)), 4)
                            : tn_even_piece(job->keys, CHUNK_KEYS, 4 * TN_WIDEST_VECTOR);
     work->chunks = tn_ceil_div(job->keys, work->chunk_keys);
     work->band_rows =
@@ -309,7 +329,7 @@ static bool run(TnKernelContext *ctx, Work *work) {
         tn_workers_for((double)items * (double)tn_max(work->band_rows, FEW_QUERIES) *
                            (double)job->keys * (double)(job->depth + job->features),
                        threads);
-    if (can_split_keys(ctx) && workers > 1 && job->has_few_queries && work->chunks > 1)
+    if (!TN_SMALL && job->has_few_queries && work->chunks > 1)
         return run_by_chunks(ctx, work, workers);
     tn_parallel_for(ctx, items, items / workers, attend_bands, work);
     return true;
@@ -384,6 +404,7 @@ bool tn_attend(TnKernelContext *ctx, const TnAttention *attention, TnTensor *out
                   .zero_masked_rows = attention->zero_masked_rows,
                   .scale = attention->scale,
                   .loops = TN_PICK(attention_loops, ctx->isa, TN_FLOAT32),
+                  .few_loops = TN_PICK(few_queries_loops, ctx->isa, TN_FLOAT32),
                   .kernel = tn_plain_matrix_kernel(ctx->isa, TN_FLOAT32)},
                  sizes};
     TN_TRY(stretch_mask(ctx, attention->mask, &sizes, &work.job.mask) &&

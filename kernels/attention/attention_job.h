@@ -1,11 +1,11 @@
 /*
- * What the two halves of the attention driver share. chunk.c attends a band of one head's queries
- * to a chunk of its keys, and attention.c cuts the work into those and merges what they give.
+ * What the two halves of the attention driver share. chunk.c attends a band of queries to a
+ * chunk of keys, and attention.c cuts the work into those and merges what they give.
  */
 #ifndef TENON_KERNELS_ATTENTION_ATTENTION_JOB_H
 #define TENON_KERNELS_ATTENTION_ATTENTION_JOB_H
 
-#include "kernels/attention/attention_loops.h"
+#include "kernels/attention/few_queries_loops.h"
 #include "kernels/gemm/panels.h"
 
 /* A tile for each head of each batch, with a row for each token. It may have no data. */
@@ -40,6 +40,7 @@ typedef struct TnAttentionJob {
     bool has_few_queries; /* too few to repay packing */
     float scale;
     const TnAttentionLoops *loops;
+    const TnFewQueriesLoops *few_loops;
     const TnMatrixKernel *kernel;
 } TnAttentionJob;
 
@@ -53,22 +54,32 @@ typedef struct TnAttentionRoom {
 /* Some consecutive keys and values of one head, ready to multiply. */
 typedef struct TnChunk {
     int64_t first, count;
-    TnTile keys, values, key_scales;     /* as they lie, unless they had to be decoded */
+    TnHeadTiles keys, values; /* with those of the later heads, unless they had to be decoded */
+    TnTile key_scales;
     TnPanels packed_keys, packed_values; /* without data if the tiles will do */
     int64_t moderate_from; /* the keys and values from this one on are known to be moderate */
 } TnChunk;
 
-/* Some consecutive queries of one head. */
+/*
+ * Some consecutive queries, of some consecutive heads. If those are several, they begin with the
+ * first that has their keys. They may have other keys too only if tn_reads_in_place().
+ */
 typedef struct TnBand {
     TnTokenAt at;
-    int64_t rows;
+    int64_t rows, heads;
 } TnBand;
 
-/* A band's attention to some of the keys, as if there were no others. */
+/* A band's attention to some of the keys, as if there were no others. Its heads lie end to end. */
 typedef struct TnPartial {
     TnTile out;
     TnSoftmaxTotal *totals; /* one a row */
 } TnPartial;
+
+static inline bool tn_reads_in_place(const TnAttentionJob *job) {
+    const TnTile *keys = &job->key.elements.tile, *values = &job->value.elements.tile;
+    return job->has_few_queries && keys->dtype != TN_INT8 && keys->col_stride == 1 &&
+           values->col_stride == 1;
+}
 
 /* How many keys causality leaves to the query that is token number `token`. */
 static inline int64_t tn_keys_seen_by(const TnAttentionJob *job, int64_t token) {

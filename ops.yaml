@@ -1998,6 +1998,22 @@
       kernel_name: tn_hiding_attention_kernel
       takes: [strided]
 
+- func: tenon::rotate_pairs.out(Tensor input, Tensor cos, Tensor sin, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_rotate_pairs_shape
+  traits: [in_place, keeps_layout]
+  kernels:
+    - dtypes: float32
+      kernel_name: tn_rotate_pairs_kernel
+      takes: [strided, aliased]
+
+- func: tenon::rotate_halves.out(Tensor input, Tensor cos, Tensor sin, *, Tensor(a!) out) -> Tensor(a!)
+  shape: tn_rotate_halves_shape
+  traits: [in_place, keeps_layout]
+  kernels:
+    - dtypes: float32
+      kernel_name: tn_rotate_halves_kernel
+      takes: [strided, aliased]
+
 # ExecuTorch's operators for language models. See docs/attention.md.
 
 - func: llama::update_cache.out(Tensor value, Tensor(a!) cache, SymInt start_pos, *, Tensor(b!) out) -> Tensor(b!)

@@ -77,6 +77,24 @@ static void learn_broadcast(const TnVar *out, const TnVar *input) {
             join_from_end(out, input, dim);
 }
 
+/* A bound of 1 allows for 0, unless no input does. */
+static bool broadcasts_only_ones(const TnNode *node, int dim) {
+    TN_FOR_EACH_INPUT(input, node) {
+        TN_ONLY_IF(rank_of(*input) < -dim || are_equal(dim_size(*input, dim), (Size){NULL, 1}));
+    }
+    return true;
+}
+
+static void learn_elementwise(const TnNode *node) {
+    const TnVar *out = node->outs[0];
+    TN_FOR_EACH_INPUT(input, node) {
+        learn_broadcast(out, *input);
+    }
+    for (int dim = -1; dim >= -rank_of(out); dim--)
+        if (broadcasts_only_ones(node, dim))
+            join(dim_size(out, dim), (Size){NULL, 1});
+}
+
 static void learn_listed_sizes(const TnVar *out, const TnVar *list) {
     for (int dim = 0; dim < rank_of(out) && tn_item_count(list) == (size_t)rank_of(out); dim++) {
         Size size = item_size(list, (size_t)dim);
@@ -132,6 +150,24 @@ static void learn_permutation(const TnNode *node) {
         join(dim_size(node->outs[0], dim), dim_size(node->args[TN_SELF], (int)dims[dim]));
 }
 
+/* The dimension of `var` that a constant, or a constant list of one, names; or else -1. */
+static int named_dim(const TnVar *dim, const TnVar *var) {
+    const bool is_list = dim->value.tag == TN_TAG_INT_LIST;
+    if (!dim->constant || (is_list ? dim->value.ints.count != 1 : dim->value.tag != TN_TAG_INT))
+        return -1;
+    const int64_t index = is_list ? dim->value.ints.items[0] : dim->value.integer;
+    const int rank = rank_of(var);
+    return index >= -rank && index < rank ? (int)(index + rank) % rank : -1;
+}
+
+/* The two have the same sizes, but for dimension `dim` of `var`, which `other` may lack. */
+static void join_all_but(const TnVar *var, const TnVar *other, const TnVar *dim, bool lacks) {
+    const int odd = named_dim(dim, var);
+    for (int i = 0; i < rank_of(var) && odd >= 0 && rank_of(other) == rank_of(var) - lacks; i++)
+        if (i != odd)
+            join(dim_size(var, i), dim_size(other, i - (lacks && i > odd)));
+}
+
 static void learn_named_size(const TnNode *node) {
     int64_t dim = node->args[SYM_SIZE_INT_DIM]->value.integer;
     int rank = rank_of(node->args[TN_SELF]);
@@ -174,6 +210,14 @@ void tn_learn_sizes(const TnNode *node) {
         learn_broadcast(out, args[TN_SELF]);
     } else if (node->op == OP_PERMUTE_COPY) {
         learn_permutation(node);
+    } else if (node->op == OP_SLICE_COPY_TENSOR) {
+        join_all_but(out, args[TN_SELF], args[SLICE_COPY_TENSOR_DIM], false);
+    } else if (node->op == OP_UNSQUEEZE_COPY) {
+        join_all_but(out, args[TN_SELF], args[UNSQUEEZE_COPY_DIM], true);
+    } else if (node->op == OP_SQUEEZE_COPY_DIMS) {
+        join_all_but(args[TN_SELF], out, args[SQUEEZE_COPY_DIMS_DIM], true);
+    } else if (node->op == OP_SELECT_COPY_INT) {
+        join_all_but(args[TN_SELF], out, args[SELECT_COPY_INT_DIM], true);
     } else if (node->op == OP_BMM && rank_of(args[BMM_MAT2]) > 0) {
         learn_product(out, args[BMM_SELF], dim_size(args[BMM_MAT2], -1));
     } else if (node->op == OP_LINEAR && rank_of(args[LINEAR_WEIGHT]) == 2) {
@@ -184,9 +228,7 @@ void tn_learn_sizes(const TnNode *node) {
         learn_product(out, args[TENON_QUANTIZED_LINEAR_INPUT],
                       int_size(args[TENON_QUANTIZED_LINEAR_OUT_FEATURES]));
     } else if (node->traits & TN_OP_ELEMENTWISE && tn_is_pure(node)) {
-        TN_FOR_EACH_INPUT(input, node) {
-            learn_broadcast(out, *input);
-        }
+        learn_elementwise(node);
     } else if (node->traits & TN_OP_COPY || (node->op && node->traits & TN_OP_IN_PLACE) ||
                changes_coding(node->op)) {
         tn_share_sizes(out, args[TN_SELF]);

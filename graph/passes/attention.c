@@ -10,7 +10,7 @@
 #include "graph/products.h"
 #include "graph/symbols.h"
 
-enum { MOST_MASKINGS = 4 };
+enum { MOST_MASKINGS = 4, MOST_VIEWS = 12 };
 
 /* A call between the product and the softmax, and which of its arguments carries the scores. */
 typedef struct Masking {
@@ -295,6 +295,35 @@ static void absorb_scales(TnGraph *graph, TnNode *node, void *state) {
     tn_set_input(graph, &node->args[TENON_ATTENTION_SCALE], scaled);
 }
 
+/* The same views of the halves, if `var` is a view of some that were cast to float32. */
+static TnVar *as_halves(TnGraph *graph, const TnVar *var) {
+    const TnNode *views[MOST_VIEWS];
+    int count = 0;
+    for (; count < MOST_VIEWS && var->producer && var->producer->traits & TN_OP_VIEW; count++) {
+        views[count] = var->producer;
+        var = var->producer->args[TN_SELF];
+    }
+    const TnNode *cast = var->producer;
+    TnVar *halves = cast && cast->traits & TN_OP_COPY ? cast->args[TN_SELF] : NULL;
+    if (!halves || !tn_same_sizes(halves, var) || !tn_is_half(tn_tensor_of(halves)->dtype) ||
+        !tn_is_float32(var))
+        return NULL;
+    while (count > 0)
+        halves = tn_emit_again(graph, views[--count], halves);
+    return halves;
+}
+
+/* A cache of halves is read as it is, and not widened whole in every run. */
+static void read_halves(TnGraph *graph, TnNode *node, void *state) {
+    (void)state;
+    const int operands[] = {TENON_ATTENTION_KEY, TENON_ATTENTION_VALUE};
+    for (size_t i = 0; i < TN_COUNT(operands) && tn_is_attention(node); i++) {
+        TnVar *halves = as_halves(graph, node->args[operands[i]]);
+        if (halves)
+            tn_set_input(graph, &node->args[operands[i]], halves);
+    }
+}
+
 /* Keys and values that only repeat their heads need not. */
 static void share_heads(TnGraph *graph, TnNode *node, void *state) {
     (void)state;
@@ -314,5 +343,6 @@ static void share_heads(TnGraph *graph, TnNode *node, void *state) {
 
 bool tn_fuse_attention(TnGraph *graph) {
     return tn_rewrite(graph, fuse, NULL) && tn_rewrite(graph, absorb_scales, NULL) &&
-           tn_simplify(graph) && tn_rewrite(graph, share_heads, NULL);
+           tn_rewrite(graph, read_halves, NULL) && tn_simplify(graph) &&
+           tn_rewrite(graph, share_heads, NULL);
 }

@@ -16,6 +16,7 @@ static TnPass *const passes[] = {
 
     tn_fuse_activations,
     tn_fuse_rms_norm,
+    tn_fuse_rotary,
     tn_fuse_attention,
     tn_fuse_products,
     tn_fuse_epilogues,

@@ -11,7 +11,7 @@ typedef bool TnPass(TnGraph *graph);
 
 TnPass tn_simplify, tn_merge_duplicates, tn_fold_constants, tn_fold_all_but_weights;
 TnPass tn_widen_halves, tn_keep_codes, tn_fuse_narrow_products, tn_fuse_requantizing;
-TnPass tn_fuse_activations, tn_fuse_rms_norm, tn_fuse_attention, tn_fuse_products,
+TnPass tn_fuse_activations, tn_fuse_rms_norm, tn_fuse_rotary, tn_fuse_attention, tn_fuse_products,
     tn_fuse_epilogues;
 TnPass tn_pack_weights, tn_fuse_chains;
 

@@ -34,7 +34,7 @@ bool tn_is_last_dim(const TnVar *var, const TnVar *tensor);
 TnVar *tn_match_offset(const TnVar *var, double *number);
 TnVar *tn_match_scaling(const TnVar *var, double *number);
 
-/* Whether `var` is a float32 a + b or a * b of tensors, where `op` is OP_ADD or OP_MUL. */
+/* Whether `var` is a float32 a + b, a - b or a * b of tensors, as `op` says. */
 bool tn_match_pair(const TnVar *var, TnOp op, TnVar *operands[2]);
 
 /* The int variable that one of a tensor's sizes is known to be, or NULL. */

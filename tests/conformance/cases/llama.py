@@ -5,6 +5,7 @@ Those end the process when they refuse a call, so each refusal here is stated an
 
 import os
 from itertools import product
+from pathlib import Path
 
 import executorch.extension.pybindings.portable_lib  # noqa: F401 (the next import needs it)
 import torch
@@ -35,7 +36,7 @@ def quietly(op, *arguments):
     """Called from Python, these kernels log each time that they have no temporary allocator."""
     kept = os.dup(2)
     try:
-        with open(os.devnull, "w") as nowhere:
+        with Path(os.devnull).open("w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
         return op(*arguments)
     finally:

@@ -30,8 +30,8 @@ enum { FEW_ROWS_FOR_COLUMNS = 4, FEW_ROWS = 4 * TN_MR };
 /* With at most this many, nor does widening narrow weights pay. */
 enum { FEW_ROWS_FOR_NARROW = 8 };
 
-/* Columns of integer sums that are requantized together. */
-enum { REQUANTIZED_COLS = TN_SMALL ? 16 : 64 };
+/* Columns of integer sums that are requantized together, with many rows and with few. */
+enum { REQUANTIZED_COLS = TN_SMALL ? 16 : 64, STREAMED_COLS = TN_SMALL ? 16 : 512 };
 
 /* Rows of a matrix that hardware prefetchers can follow at once. */
 enum { STREAMS = 16 };
@@ -117,7 +117,9 @@ static Room room_with(const TnMatrixKernel *kernel, int64_t rows, int64_t cols, 
     rows = tn_min(rows, integer_block_rows(kernel, cols, depth));
     /* Staging writes whole vectors. */
     return (Room){aligned_size(rows * padded), aligned_size(padded * kernel->nr * size),
-                  aligned_size(rows * REQUANTIZED_COLS * kernel->lane_size),
+                  aligned_size(tn_max(rows * REQUANTIZED_COLS,
+                                      tn_min(rows, FEW_ROWS_FOR_NARROW) * STREAMED_COLS) *
+                               kernel->lane_size),
                   aligned_size(rows * padded + TN_ALIGNMENT) * (size_t)size};
 }
 
@@ -199,7 +201,7 @@ static int64_t depth_limit(const Job *job, int64_t scale) {
     const TnProduct *product = job->product;
     if (job->method == TN_B_COLUMNS)
         return tn_min(B_LANES / job->product->kernel->lanes, A_LANES / TN_MR) / scale;
-    if (tn_is_narrow(product->kernel) && !job->widens)
+    if (job->streams)
         return A_LANES / FEW_ROWS_FOR_NARROW;
     /* With few rows, fetching b takes the time, and is fastest in long pieces of its rows. */
     bool has_rows = product->b.gather ? !product->b.transposes : product->b.tile.col_stride == 1;
@@ -237,7 +239,7 @@ static bool gains_by_prefetching(const Job *job) {
     const TnProduct *product = job->product;
     const TnTile *b = &product->b.tile;
     if (job->method == TN_B_PACKED)
-        return product->rows > 2 && !b_fits(product, B_IN_L1);
+        return product->rows > 2 && !job->streams && !b_fits(product, B_IN_L1);
     return (job->method == TN_B_PACKING ||
             (job->method == TN_B_IN_PLACE && product->depth > STREAMS)) &&
            (b->col_stride == 1 || b->row_stride == 1) && !b_fits(product, B_IN_L2);
@@ -249,7 +251,7 @@ static void choose_integer_blocks(Job *job) {
     job->block_rows = integer_block_rows(product->kernel, product->cols, product->depth);
     job->block_cols = product->cols;
     job->slab_cols = product->kernel->nr;
-    job->sum_cols = REQUANTIZED_COLS;
+    job->sum_cols = job->streams ? STREAMED_COLS : REQUANTIZED_COLS;
     job->prefetches = gains_by_prefetching(job);
     job->prefetches_out = false;
 }
@@ -330,7 +332,7 @@ static int64_t choose_parts(Job *job, int64_t threads) {
     int64_t workers = tn_workers_for(work, threads);
     if (batches % workers == 0 || batches >= 8 * workers)
         return workers;
-    if (tn_is_narrow(product->kernel) && product->rows <= FEW_ROWS_FOR_NARROW) {
+    if (job->streams) {
         job->col_parts = workers; /* the order of a sum depends on the height of its tile */
         return workers;
     }
@@ -373,7 +375,8 @@ bool tn_multiply(TnKernelContext *ctx, TnProduct *product) {
     const bool is_integer = tn_is_integer_kernel(product->kernel);
     job.copies_out = is_integer || product->out.tile.dtype != product->kernel->sum_dtype ||
                      product->out.tile.col_stride != 1;
-    job.widens = product->kernel->widen && product->rows > FEW_ROWS_FOR_NARROW;
+    job.streams = tn_is_narrow(product->kernel) && product->rows <= FEW_ROWS_FOR_NARROW;
+    job.widens = product->kernel->widen && !job.streams;
     if (is_one_slab(&job)) {
         int64_t work = product->rows * product->kernel->nr * (product->depth + 4);
         if (product->batches[1] == 1)

@@ -114,6 +114,8 @@ static void fetch_b(const Job *job, const Block *block, Slab slab, TnStrip *stri
         TnTile panel = find_panel(job, block, slab);
         strip->b = tn_tile_at(panel, 0, slab.col & (job->product->kernel->nr - 1)).data;
         strip->b_stride = panel.row_stride;
+        strip->panel_stride =
+            tn_panel_rows(job->product->kernel, job->product->depth) * panel.row_stride;
         if (scales_in_microkernel(job->product)) {
             const TnPanels panels = panels_of(job, block);
             strip->scales = tn_scales_at(&panels, slab.k, slab.col);
@@ -188,6 +190,15 @@ static const void *bias_at(const TnProduct *product, const Block *block, int64_t
                 : NULL;
 }
 
+/* Of the slab that starts at `col`, with `left` columns to go. */
+static int64_t slab_width(const Job *job, int64_t col, int64_t left) {
+    if (job->method != TN_B_PACKED)
+        return tn_min(job->slab_cols, left);
+    /* A block may start in the middle of a panel. */
+    const int64_t nr = job->product->kernel->nr, passed = col & (nr - 1);
+    return job->streams && !passed && left >= nr ? left & -nr : tn_min(nr - passed, left);
+}
+
 /* Adds the steps of `window`, which is some slabs of one layer, to its sums. */
 static void multiply_window(const Job *job, const Block *block, Slab window, TnTile a,
                             TnTile sums) {
@@ -206,10 +217,8 @@ static void multiply_window(const Job *job, const Block *block, Slab window, TnT
     if (last && has_epilogue)
         strip.epilogue = (TnEpilogue){NULL, product->epilogue.clamp, product->epilogue.activate};
     for (int64_t done = 0; done < window.cols; done += strip.cols) {
-        Slab slab = {window.k, window.depth, window.col + done,
-                     tn_min(job->slab_cols, window.cols - done)};
-        if (job->method == TN_B_PACKED) /* a block may start in the middle of a panel */
-            slab.cols = tn_min(slab.cols, job->slab_cols - (slab.col & (job->slab_cols - 1)));
+        const Slab slab = {window.k, window.depth, window.col + done,
+                           slab_width(job, window.col + done, window.cols - done)};
         strip.cols = slab.cols;
         strip.out = tn_tile_at(sums, 0, done).data;
         if (addend.data)

@@ -27,6 +27,7 @@ typedef struct TnMatrixJob {
     const TnProduct *product;
     TnMatrixMethod method;
     bool copies_a, copies_out;
+    bool streams;        /* narrow weights meet so few rows that reading them takes the time */
     bool widens;         /* narrow weights meet enough rows to be widened beforehand */
     bool prefetches;     /* b is too large to be in the cache */
     bool prefetches_out; /* or else the out is, and is written by a copy */

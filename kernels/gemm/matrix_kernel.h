@@ -45,6 +45,7 @@ typedef struct TnStripScales {
     const char *data; /* a row for each group, as wide as the panel; or NULL */
     TnDtype dtype;
     int64_t first_rows, rows; /* of the panel: those left in the first group, and in each other */
+    int64_t panel_stride;     /* in elements */
 } TnStripScales;
 
 typedef struct TnStrip {
@@ -62,7 +63,8 @@ typedef struct TnStrip {
     TnUpcoming upcoming;
     const TnSegment *segments; /* for `multiply`: if there are any, k goes through each in turn */
     int64_t segment_count;
-    /* For narrow weights, where a strip lies within one panel. */
+    /* For narrow weights. A strip lies within one panel or, for few rows, is several whole ones. */
+    int64_t panel_stride;
     TnStripScales scales;
     void *widened; /* room in which to widen b before many rows use it; NULL for few rows */
 } TnStrip;

@@ -50,8 +50,9 @@ typedef struct Groups {
 TN_INLINE Groups first_group(const TnStrip *strip, int64_t col) {
     const TnStripScales *scales = &strip->scales;
     const int64_t size = scales->dtype == TN_FLOAT32 ? 4 : 2;
+    const int64_t index = col / PANEL_WIDTH * scales->panel_stride + col % PANEL_WIDTH;
     return scales->data
-               ? (Groups){scales->data + col * size, strip->b_stride * size, scales->first_rows}
+               ? (Groups){scales->data + index * size, strip->b_stride * size, scales->first_rows}
                : (Groups){.left = INT64_MAX};
 }
 
@@ -293,17 +294,22 @@ TN_INLINE bool is_for_many_rows(Form form) {
 }
 
 TN_INLINE void multiply_narrow_tiles(const TnStrip *strip, int64_t col, int vectors, Form form) {
-    const int64_t steps = tn_max(strip->rows / TN_MR * strip->depth, 1);
-    const TnUpcoming *upcoming = &strip->upcoming;
+    const Elem *b = (const Elem *)(form.is_widened ? strip->widened : strip->b) +
+                    col / PANEL_WIDTH * strip->panel_stride + col % PANEL_WIDTH;
     Steps from = {.a_stride = strip->a.row_stride * (int64_t)tn_dtype_size(strip->a.dtype),
                   .b_stride = form.is_widened ? PANEL_WIDTH : strip->b_stride,
-                  .upcoming = (uintptr_t)(upcoming->runs ? upcoming->data : strip->b)};
-    if (upcoming->runs)
-        from.upcoming_step = (uintptr_t)tn_min(tn_ceil_div(upcoming->bytes, steps), TN_CACHE_LINE);
+                  .upcoming = (uintptr_t)b + STREAM_AHEAD / 2,
+                  .upcoming_step = strip->rows <= 2 * FEW_TILE_ROWS ? TN_CACHE_LINE : 0};
+    if (strip->upcoming.runs) {
+        const int64_t steps = tn_max(strip->rows / TN_MR * strip->depth, 1);
+        from.upcoming = (uintptr_t)strip->upcoming.data;
+        from.upcoming_step =
+            (uintptr_t)tn_min(tn_ceil_div(strip->upcoming.bytes, steps), TN_CACHE_LINE);
+    }
     for (int64_t row = 0, height; row < strip->rows; row += height) {
         const int64_t left = strip->rows - row;
         from.a = strip->a.data + row * from.a_stride;
-        from.b = (const Elem *)(form.is_widened ? strip->widened : strip->b) + col;
+        from.b = b;
         if (is_for_many_rows(form) && left >= TN_MR && left != 2 * FEW_TILE_ROWS && LANES > 1)
             multiply_narrow_tile(strip, &from, (Place){row, col, height = TN_MR, vectors}, form);
         else if (!TN_SMALL && left >= FEW_TILE_ROWS)
@@ -320,8 +326,8 @@ TN_INLINE void multiply_narrow_strip(const TnStrip *strip, Form form) {
     const bool has_every_width = !TN_SMALL && TILE_VECTORS == 4 && is_for_many_rows(form);
     for (int64_t col = 0, vectors; col < strip->cols; col += vectors * LANES) {
         vectors = tn_ceil_div(strip->cols - col, LANES);
-        if (vectors == TILE_VECTORS)
-            multiply_narrow_tiles(strip, col, TILE_VECTORS, form);
+        if (vectors >= TILE_VECTORS)
+            multiply_narrow_tiles(strip, col, vectors = TILE_VECTORS, form);
         else if (has_every_width && vectors >= 2)
             multiply_narrow_tiles(strip, col, vectors = 2, form);
         else

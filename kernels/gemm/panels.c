@@ -39,11 +39,12 @@ TnStripScales tn_scales_at(const TnPanels *panels, int64_t k, int64_t col) {
     const int64_t padded = tn_padded_cols(kernel, panels->cols), first = col & -kernel->nr;
     const int64_t depth = panels->scales.group_depth, rows = tn_panel_rows(kernel, depth);
     const int64_t group = k < depth ? 0 : k / depth;
-    const int64_t index =
-        first * tn_scale_groups(panels) + group * tn_min(kernel->nr, padded - first) + col - first;
-    return (TnStripScales){
-        tn_totals_at(panels, padded) + index * (int64_t)tn_dtype_size(panels->scales.dtype),
-        panels->scales.dtype, rows - tn_panel_rows(kernel, k - group * depth), rows};
+    const int64_t groups = tn_scale_groups(panels),
+                  index = first * groups + group * tn_min(kernel->nr, padded - first) + col - first;
+    return (TnStripScales){tn_totals_at(panels, padded) +
+                               index * (int64_t)tn_dtype_size(panels->scales.dtype),
+                           panels->scales.dtype, rows - tn_panel_rows(kernel, k - group * depth),
+                           rows, groups * kernel->nr};
 }
 
 /* Casts a few rows at a time into a form that every kernel can pack. */

@@ -6,7 +6,8 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, cast
+from pathlib import Path
+from typing import Any, Final, Literal, NamedTuple, cast
 
 from . import tensors, values
 from .context import Context, KernelError, current, own_context, release_with
@@ -67,8 +68,7 @@ def _as_paths(files: Sequence[File]) -> list[bytes]:
 def _as_bytes(file: File) -> bytes:
     """Contents that cannot change under the program. Those that are bytes are not copied."""
     if isinstance(file, str | os.PathLike):
-        with open(file, "rb") as stream:
-            return stream.read()
+        return Path(file).read_bytes()
     return bytes(file)
 
 
@@ -309,7 +309,7 @@ def _port(value: TnValue) -> Port:
         example = values.unbox(value)
         return Port("None" if example is None else type(example).__name__, None, "static")
     tensor = value.tensor[0]
-    dynamisms = "static", "bounded", "unbounded"
+    dynamisms: Final = ("static", "bounded", "unbounded")
     return Port(
         DTYPE_NAMES[tensor.dtype], tuple(tensor.sizes[: tensor.rank]), dynamisms[tensor.dynamism]
     )

@@ -4,13 +4,14 @@ import multiprocessing
 import random
 import statistics
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from decoders import catalogue
 from decoders.runtimes import ExecuTorch, Feed, Runtime, Tenon
@@ -98,8 +99,11 @@ def measure(
 
 
 def bandwidth(threads: int) -> float:
-    """The bytes a second that NumPy reads from an array far larger than any cache, at best."""
-    parts = [np.ones((1 << 27) // threads, np.int32) for _ in range(threads)]
-    with ThreadPoolExecutor(threads) as pool:
-        best = min(median_seconds(lambda: list(pool.map(np.max, parts)), 0) for _ in range(8))
-    return sum(part.nbytes for part in parts) / best
+    """The bytes a second that BLAS reads, at best, from a matrix far larger than any cache.
+
+    It reads several rows at once, which gets more from memory than a single stream does.
+    """
+    matrix = np.ones((1 << 15, 1 << 12), np.float32)
+    with threadpool_limits(threads):
+        best = min(median_seconds(lambda: matrix @ matrix[0], 0) for _ in range(8))
+    return matrix.nbytes / best

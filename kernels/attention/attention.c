@@ -21,13 +21,16 @@ enum { BATCH, FEATURE = 3, RANK };
 enum { FEW_QUERIES = 8 };
 
 /* The most keys in a chunk, for many queries and for few. */
-enum { CHUNK_KEYS = TN_SMALL ? 64 : 256, SHORT_CHUNK_KEYS = TN_SMALL ? 64 : 128 };
+enum { CHUNK_KEYS = TN_SMALL ? 64 : 512, SHORT_CHUNK_KEYS = TN_SMALL ? 64 : 128 };
 
 /* A band has as many queries as have this many scores in a chunk, up to a limit. */
 enum { BAND_SCORES = 4 * TN_MR * CHUNK_KEYS, BAND_ROWS = 8 * TN_MR };
 
+/* A causal band computes half a square of scores in vain, so it is lower. */
+enum { CAUSAL_BAND_ROWS = 4 * TN_MR };
+
 /* The most bands that use a chunk once it is packed. */
-enum { BLOCK_BANDS = TN_SMALL ? 4 : 16 };
+enum { BLOCK_BANDS = TN_SMALL ? 4 : 32 };
 
 /* In place of a sum of weights, it marks a chunk that has no effect. */
 #define SKIPPED (-1.0F)
@@ -313,13 +316,14 @@ static bool run_by_chunks(TnKernelContext *ctx, Work *work, int64_t workers) {
 static bool run(TnKernelContext *ctx, Work *work) {
     TnAttentionJob *job = &work->job;
     const int64_t threads = tn_thread_count(ctx);
+    const int64_t most_rows = job->is_causal ? CAUSAL_BAND_ROWS : BAND_ROWS;
     job->has_few_queries = job->queries <= FEW_QUERIES;
     work->chunk_keys = job->has_few_queries
                            ? tn_round_up(tn_ceil_div(job->keys, count_short_chunks(job->keys)), 4)
                            : tn_even_piece(job->keys, CHUNK_KEYS, 4 * TN_WIDEST_VECTOR);
     work->chunks = tn_ceil_div(job->keys, work->chunk_keys);
     work->band_rows =
-        tn_even_piece(job->queries, tn_min(BAND_SCORES / work->chunk_keys, BAND_ROWS), TN_MR);
+        tn_even_piece(job->queries, tn_min(BAND_SCORES / work->chunk_keys, most_rows), TN_MR);
     work->bands = tn_ceil_div(job->queries, work->band_rows);
     work->worker_size = lay_out_worker(&work->sizes, NULL, &(Worker){0});
     TN_TRY(work->scratch = tn_scratch(ctx, tn_saturating_bytes(threads, work->worker_size)));

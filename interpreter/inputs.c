@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "interpreter/instance.h"
+#include "interpreter/steady.h"
 #include "runtime/layout.h"
 #include "runtime/walk.h"
 
@@ -103,6 +104,7 @@ static bool copy_inputs(TnKernelContext *ctx, TnInstance *instance, const TnValu
     for (uint32_t i = 0; i < code->inputs.count; i++) {
         const TnSlot *slot = &code->slots[code->inputs.items[i]];
         TnValue *own = &instance->values[code->inputs.items[i]];
+        tn_note_change(instance, code->inputs.items[i]);
         if (slot->value.tag == TN_TAG_TENSOR) {
             const TnTensor *from = aside && aside[i].allocator ? &aside[i] : inputs[i].tensor;
             if (!tn_assign_tensor(ctx, own->tensor, from))

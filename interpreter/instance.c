@@ -33,6 +33,8 @@ static TnValue carve_value(Carver *carver, const TnSlot *slot) {
 static TnInstance *carve_instance(Carver *carver, const TnCode *code) {
     TnInstance *instance = CARVE(carver, TnInstance, 1);
     const TnKernel **prepared = CARVE(carver, const TnKernel *, code->step_count);
+    uint64_t *changed_at = CARVE(carver, uint64_t, TN_SMALL ? 0 : code->slot_count);
+    uint64_t *settled_at = CARVE(carver, uint64_t, TN_SMALL ? 0 : code->step_count);
     TnValue *values = CARVE(carver, TnValue, code->slot_count);
     for (uint32_t i = 0; i < code->slot_count; i++) {
         TnValue value = carve_value(carver, &code->slots[i]);
@@ -41,8 +43,13 @@ static TnInstance *carve_instance(Carver *carver, const TnCode *code) {
     }
     char *arena = carve(carver, code->arena_size, 1, TN_ALIGNMENT);
     if (instance)
-        *instance = (TnInstance){
-            .code = code, .prepared = prepared, .values = values, .arena = arena, .shared = arena};
+        *instance = (TnInstance){.code = code,
+                                 .prepared = prepared,
+                                 .changed_at = changed_at,
+                                 .settled_at = settled_at,
+                                 .values = values,
+                                 .arena = arena,
+                                 .shared = arena};
     return instance;
 }
 

@@ -4,6 +4,7 @@
 
 #include "interpreter/growth.h"
 #include "interpreter/method.h"
+#include "runtime/build.h"
 
 #define TN_NOT_RUNNING UINT32_MAX
 
@@ -16,10 +17,13 @@ struct TnInstance {
     char *arena;
     char *shared; /* the arena, this instance's or another's, whose start holds shared buffers */
     size_t scratch_size;
-    /* For each step, the kernel whose checks have passed once and for all, or NULL. They hold for
-       the instruction set that they were made with. */
+    /* For each step, the kernel whose checks have passed, or NULL. They hold for the instruction
+       set that they were made with: once and for all with plain arguments, and otherwise while the
+       step is steady. */
     const TnKernel **prepared;
     TnIsa prepared_isa;
+    /* For steady.h: times for each slot and each step, by a clock that counts settled steps. */
+    uint64_t *changed_at, *settled_at, clock;
     TnGrowth growth;
     uint32_t next_step; /* of the run in progress, or TN_NOT_RUNNING */
     uint64_t repeated;  /* steps that its loops have repeated */

@@ -4,7 +4,8 @@
 
 #include "interpreter/instance.h"
 #include "interpreter/overrun.h"
-#include "runtime/build.h"
+#include "interpreter/steady.h"
+#include "runtime/match.h"
 #include "tenon/view.h"
 
 static bool refresh_ints(TnKernelContext *ctx, TnInstance *instance, uint32_t slot) {
@@ -67,17 +68,20 @@ bool tn_make_view(TnKernelContext *ctx, TnInstance *instance, const TnStep *step
     return true;
 }
 
-static bool call(TnKernelContext *ctx, TnInstance *instance, uint32_t index) {
+static void store_result(TnInstance *instance, uint32_t slot, TnValue result) {
+    TnValue *old = &instance->values[slot];
+    if (old->tag != TN_TAG_INT || result.tag != TN_TAG_INT || old->integer != result.integer)
+        tn_note_change(instance, slot);
+    *old = result;
+}
+
+/* Checks the arguments unless `prepared` is set. */
+static bool call_kernel(TnKernelContext *ctx, TnInstance *instance, uint32_t index,
+                        const TnKernel *prepared, const TnValue *args) {
     const TnStep *step = &instance->code->steps[index];
     const TnSchema *schema = step->kernel->schema;
     const TnObserver *observer = instance->observer;
-    const TnKernel *prepared =
-        ctx->isa == instance->prepared_isa ? instance->prepared[index] : NULL;
-    TnValue args[TN_MAX_ARGS];
     TnValue result;
-    TN_TRY(tn_gather_args(ctx, instance, step, args));
-    if (step->view)
-        return tn_make_view(ctx, instance, step, args);
     if (TN_UNLIKELY(observer))
         observer->before(observer->state, index);
     TN_TRY(prepared ? tn_call_prepared(ctx, prepared, args, &result)
@@ -85,13 +89,67 @@ static bool call(TnKernelContext *ctx, TnInstance *instance, uint32_t index) {
     if (TN_UNLIKELY(observer))
         observer->after(observer->state, index, ctx->last_kernel, args);
     if (schema->result != TN_TYPE_NONE)
-        instance->values[step->to] = result;
+        store_result(instance, step->to, result);
     return true;
+}
+
+/* Whether a step's checks, made once more, would hold for as long as it is steady. */
+static bool can_prepare(const TnInstance *instance, const TnStep *step, const TnValue *args) {
+    const TnSchema *schema = step->kernel->schema;
+    TN_ONLY_IF(schema->shape && !(schema->flags & (TN_OP_PRIMITIVE | TN_OP_DATA_DEPENDENT)));
+    for (size_t i = 0; i < schema->arg_count; i++)
+        TN_ONLY_IF(args[i].tag == instance->values[step->args[i]].tag);
+    return true;
+}
+
+/* For a step whose arguments may differ from run to run. */
+static bool call_varying(TnKernelContext *ctx, TnInstance *instance, uint32_t index,
+                         TnValue *args) {
+    const TnStep *step = &instance->code->steps[index];
+    const size_t count = step->kernel->schema->arg_count;
+    const TnKernel **prepared = &instance->prepared[index];
+    const bool is_steady = ctx->isa == instance->prepared_isa && tn_is_steady(instance, index);
+    if (is_steady && step->view)
+        return true;
+    if (is_steady && *prepared) {
+        for (size_t i = 0; i < count; i++)
+            args[i] = instance->values[step->args[i]];
+        return call_kernel(ctx, instance, index, *prepared, args);
+    }
+    *prepared = NULL;
+    tn_unsettle(instance, index);
+    TN_TRY(tn_gather_args(ctx, instance, step, args));
+    if (is_steady && can_prepare(instance, step, args))
+        TN_TRY(tn_prepare(ctx, step->kernel, args, count, prepared));
+    TnTensor last;
+    if (args[count - 1].tag == TN_TAG_TENSOR)
+        last = *args[count - 1].tensor;
+    TN_TRY(step->view ? tn_make_view(ctx, instance, step, args)
+                      : call_kernel(ctx, instance, index, *prepared, args));
+    tn_note_writes(instance, step, &last);
+    /* A view that had to copy must do so in every run. */
+    if (!step->view || step->spare == TN_NO_SLOT ||
+        instance->values[step->to].tensor->data != instance->values[step->spare].tensor->data)
+        tn_settle(instance, index);
+    return true;
+}
+
+static bool call(TnKernelContext *ctx, TnInstance *instance, uint32_t index) {
+    const TnStep *step = &instance->code->steps[index];
+    TnValue args[TN_MAX_ARGS];
+    if (!TN_SMALL && !step->plain_args)
+        return call_varying(ctx, instance, index, args);
+    TN_TRY(tn_gather_args(ctx, instance, step, args));
+    if (step->view)
+        return tn_make_view(ctx, instance, step, args);
+    return call_kernel(ctx, instance, index,
+                       ctx->isa == instance->prepared_isa ? instance->prepared[index] : NULL, args);
 }
 
 static bool move(TnKernelContext *ctx, TnInstance *instance, const TnStep *step) {
     const TnValue *from = &instance->values[step->from];
     TnValue *to = &instance->values[step->to];
+    tn_note_change(instance, step->to);
     if (from->tag == TN_TAG_TENSOR)
         return check_writable(ctx, instance, &step->to) &&
                tn_assign_tensor(ctx, to->tensor, from->tensor);
@@ -144,6 +202,7 @@ static bool run_step(TnKernelContext *ctx, TnInstance *instance, uint32_t index)
 /* Loops expect their counters to start afresh, even if the last run failed half way. */
 static void rewind_numbers(TnInstance *instance) {
     const TnCode *code = instance->code;
+    tn_note_change_of_all(instance);
     for (uint32_t i = 0; i < code->slot_count; i++)
         if (tn_is_number_tag(code->slots[i].value.tag))
             instance->values[i] = code->slots[i].value;
@@ -163,6 +222,7 @@ bool tn_run_steps(TnKernelContext *ctx, TnInstance *instance, uint64_t count) {
         uint32_t index = instance->next_step++;
         if (TN_UNLIKELY(!run_step(ctx, instance, index))) {
             instance->next_step = TN_NOT_RUNNING;
+            tn_note_change_of_all(instance);
             tn_fail_within(ctx, "step %" PRIu32, index);
             if (!TN_SMALL)
                 tn_explain_overrun(ctx, instance, index);

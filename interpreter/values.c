@@ -1,6 +1,8 @@
 /* Points an instance's tensors at their data, and gives out its inputs and outputs. */
 #include "interpreter/instance.h"
 
+#include "interpreter/steady.h"
+
 static void place_tensor(TnInstance *instance, const TnTensorSpec *spec, TnTensor *tensor) {
     if (spec->storage == TN_STORAGE_GROWING && tensor->data)
         return;
@@ -21,6 +23,7 @@ static void place_tensor(TnInstance *instance, const TnTensorSpec *spec, TnTenso
 
 void tn_instance_rewind(TnInstance *instance) {
     const TnCode *code = instance->code;
+    tn_note_change_of_all(instance);
     for (uint32_t i = 0; i < code->slot_count; i++) {
         const TnSlot *slot = &code->slots[i];
         if (slot->value.tag == TN_TAG_TENSOR)
@@ -31,6 +34,7 @@ void tn_instance_rewind(TnInstance *instance) {
 }
 
 void tn_instance_forget_views(TnInstance *instance) {
+    tn_note_change_of_all(instance);
     for (uint32_t i = 0; i < instance->code->slot_count; i++) {
         const TnTensorSpec *spec = tn_slot_tensor(instance->code, i);
         if (spec && spec->storage == TN_STORAGE_VIEW)

@@ -56,4 +56,16 @@ START_TEST(beyond_a_table) {
 }
 END_TEST
 
-TN_SUITE(beyond_the_cache, beyond_a_table)
+START_TEST(after_many_runs_at_one_position) {
+    for (int passes = 0; passes < 2; passes++) {
+        Model model = load_model(write_program(2 * POSITIONS), passes);
+        for (int run = 0; run < 4; run++)
+            ASSERT_OK(run_at(&model, 0));
+        ck_assert(!run_at(&model, POSITIONS - 1));
+        tn_context_clear(ctx);
+        close_model(&model);
+    }
+}
+END_TEST
+
+TN_SUITE(beyond_the_cache, beyond_a_table, after_many_runs_at_one_position)

@@ -4,6 +4,7 @@
  */
 #include <stdlib.h>
 
+#include "interpreter/steady.h"
 #include "tests/interpreter/models.h"
 #include "tests/interpreter/random_program.h"
 
@@ -70,6 +71,7 @@ static bool compare(const Trial *trial, size_t output, const TnTensor *found) {
 }
 
 static bool agree(const Trial *trial) {
+    tn_note_change_of_all(trial->models[REFERENCE].instance);
     for (int model = 0; model < MODEL_COUNT; model++) {
         const Model *tried = &trial->models[model];
         TN_TRY(tn_run(ctx, tried->instance, trial->inputs, 3) ||
@@ -108,6 +110,11 @@ static bool passes_trial(Trial *trial) {
     for (Filling filling = ORDINARY; filling < FILLING_COUNT; filling++) {
         fill_inputs(trial, filling, trial->kind.dynamic ? lengths[filling] : longest);
         TN_TRY(agree(trial) || tn_fail_within(ctx, "filling %d", filling));
+        /* By a third run at one length, steps go unchecked. */
+        for (int again = 0; trial->kind.dynamic && filling == ORDINARY && again < 2; again++) {
+            fill_inputs(trial, filling, lengths[filling]);
+            TN_TRY(agree(trial) || tn_fail_within(ctx, "repeat %d", again));
+        }
     }
     return trial->kind.integral || agree_beside_huge_element(trial);
 }

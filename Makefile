@@ -70,7 +70,7 @@ $(BUILD)/tenon-gen: $(HOST_OBJECTS)
 $(BUILD)/host/codegen/builtins.o $(BUILD)/obj/codegen/builtins.o: ops.yaml
 
 # SELECT=FILE keeps only the operators and dtypes that `tenon inspect --ops` listed in FILE.
-$(OPS_HEADER) $(BUILD)/include/tenon/ops.c &: ops.yaml $(BUILD)/tenon-gen \
+$(OPS_HEADER) $(addprefix $(BUILD)/include/tenon/,ops.c ops_names.h) &: ops.yaml $(BUILD)/tenon-gen \
 		$(BUILD)/selection $(SELECT)
 	$(call show,GEN) $(BUILD)/tenon-gen $< -o $(BUILD)/include/tenon $(SELECT:%=--select %)
 

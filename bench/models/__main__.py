@@ -1,4 +1,4 @@
-"""Times whole models on Tenon, ONNX Runtime, OpenVINO, ExecuTorch with XNNPACK and PyTorch eager."""
+"""Times whole models on Tenon, ONNX Runtime, OpenVINO, ExecuTorch + XNNPACK and PyTorch eager."""
 
 import argparse
 import json

@@ -252,7 +252,7 @@ def test_four_bits_with_a_dynamic_length(granularity):
 
 @pytest.fixture
 def rewrite(monkeypatch, tmp_path):
-    """Has the exporter write its blobs with the runtime's schema, after `change(graph, weights)`."""
+    """Has the exporter write blobs with the runtime's schema, after `change(graph, weights)`."""
     weights, add = {}, NamedDataStore.add_named_data
 
     def remember(store, key, data, *rest, **options):
@@ -315,7 +315,7 @@ def test_older_containers(rewrite, container, granularity):
 
 
 def only_node(kind, **fields):
-    """A change that keeps a partition's values, and gives it one node from its inputs to its out."""
+    """A change that keeps a partition's values, and has one node from its inputs to its out."""
 
     def change(graph, weights):
         ids = dict(zip(fields, [*sorted(graph["input_ids"]), *graph["output_ids"]], strict=False))

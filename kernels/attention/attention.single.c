@@ -92,15 +92,24 @@ TN_INLINE float scale_at(const TnTile *scales, int64_t row) {
     return ((const float *)scales->data)[row * scales->row_stride];
 }
 
-static void dequantize(float *codes, int64_t rows, int64_t cols, const TnTile *zero_points,
-                       const TnTile *scales) {
-    for (int64_t row = 0; row < rows; row++, codes += cols) {
-        const float zero = ((const int8_t *)zero_points->data)[row * zero_points->row_stride];
+/* In plain C, which compilers widen better than vectors of floats can. */
+TN_INLINE void dequantize_row(float *restrict to, const int8_t *restrict codes, int64_t stride,
+                              int64_t cols, int zero_point, float scale) {
+    for (int64_t col = 0; col < cols; col++)
+        to[col] = (float)(codes[col * stride] - zero_point) * scale;
+}
+
+static void dequantize(float *to, const TnTile *codes, int64_t rows, int64_t cols,
+                       const TnTile *zero_points, const TnTile *scales) {
+    for (int64_t row = 0; row < rows; row++, to += cols) {
+        const int8_t *from = (const int8_t *)codes->data + row * codes->row_stride;
+        const int8_t zero_point =
+            ((const int8_t *)zero_points->data)[row * zero_points->row_stride];
         const float scale = scales->data ? scale_at(scales, row) : 1;
-        for (int64_t col = 0; col < cols; col += LANES) {
-            const size_t count = lanes_left(col, cols);
-            vec_store_upto(codes + col, (vec_load_upto(codes + col, count) - zero) * scale, count);
-        }
+        if (!TN_SMALL && codes->col_stride == 1)
+            dequantize_row(to, from, 1, cols, zero_point, scale);
+        else
+            dequantize_row(to, from, codes->col_stride, cols, zero_point, scale);
     }
 }
 

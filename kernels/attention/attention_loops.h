@@ -17,9 +17,9 @@ typedef struct TnSoftmaxTotal {
 
 /* A tile of scales or zero points has one in each row. */
 typedef struct TnAttentionLoops {
-    /* Takes its zero point from each contiguous row, and scales it if `scales` has data. */
-    void (*dequantize)(float *codes, int64_t rows, int64_t cols, const TnTile *zero_points,
-                       const TnTile *scales);
+    /* Writes contiguous rows of int8 codes less their zero point, times any scale. */
+    void (*dequantize)(float *to, const TnTile *codes, int64_t rows, int64_t cols,
+                       const TnTile *zero_points, const TnTile *scales);
     /* Multiplies each score by the scales of its query and its key. */
     void (*rescale)(const TnScores *scores, const TnTile *query_scales, const TnTile *key_scales);
     /*

@@ -21,12 +21,13 @@ static TnHeadTiles heads_from(const TnHeadGrid *grid, TnTokenAt at) {
 static TnTile decode(const TnAttentionJob *job, const TnCodedGrid *grid, TnTokenAt at, int64_t rows,
                      int64_t cols, bool scales, float *room) {
     const TnTile decoded = tn_dense_tile(room, TN_FLOAT32, cols);
-    if (cols > 0)
-        tn_copy_tile(job->kernel->isa, decoded, tn_tokens_from(&grid->elements, at), rows, cols);
-    if (grid->zero_points.tile.data) {
+    const TnTile elements = tn_tokens_from(&grid->elements, at);
+    if (elements.dtype == TN_INT8) {
         const TnTile zero_points = tn_tokens_from(&grid->zero_points, at);
         const TnTile factors = scales ? tn_tokens_from(&grid->scales, at) : (TnTile){0};
-        job->loops->dequantize(room, rows, cols, &zero_points, &factors);
+        job->loops->dequantize(room, &elements, rows, cols, &zero_points, &factors);
+    } else if (cols > 0) {
+        tn_copy_tile(job->kernel->isa, decoded, elements, rows, cols);
     }
     return decoded;
 }

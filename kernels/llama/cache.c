@@ -75,11 +75,17 @@ bool tn_update_cache_with_indices_shape(TnKernelContext *ctx, const TnValue *arg
     return plan_placeholder(plan, value);
 }
 
-static TnTensor token_of(const TnTensor *tensor, int64_t batch, int64_t position) {
-    TnTensor token = tn_view(tensor);
-    tn_view_narrow(&token, 0, batch, 1);
-    tn_view_narrow(&token, TN_POSITION_DIM, position, 1);
-    return token;
+/* A row for each head. */
+static TnTile token_of(const TnTensor *tensor, int64_t batch, int64_t position) {
+    const int64_t *strides = tensor->strides;
+    const TnTile tokens = {tensor->data, tensor->dtype, strides[TN_POSITION_DIM], strides[0]};
+    return (TnTile){tn_tile_at(tokens, batch, position).data, tensor->dtype, strides[3],
+                    strides[2]};
+}
+
+static int64_t index_at(const TnTensor *indices, int64_t batch, int64_t token) {
+    return (
+        (const int64_t *)indices->data)[batch * indices->strides[0] + token * indices->strides[1]];
 }
 
 bool tn_update_cache_with_indices_kernel(TnKernelContext *ctx, const TnTensor *value,
@@ -89,16 +95,15 @@ bool tn_update_cache_with_indices_kernel(TnKernelContext *ctx, const TnTensor *v
     const int64_t capacity = cache->sizes[TN_POSITION_DIM], tokens = value->sizes[TN_POSITION_DIM];
     const int64_t count = tn_numel(indices);
     for (int64_t i = 0; i < count; i++) {
-        const int64_t position = *(const int64_t *)tn_tensor_element(indices, i);
+        const int64_t position = index_at(indices, i / tokens, i % tokens);
         TN_CHECK(ctx, position >= 0 && position < capacity,
                  "the cache has %" PRId64 " positions, but 'indices' holds %" PRId64, capacity,
                  position);
     }
-    for (int64_t i = 0; i < count; i++) {
-        const TnTensor from = token_of(value, i / tokens, i % tokens);
-        const TnTensor to =
-            token_of(cache, i / tokens, *(const int64_t *)tn_tensor_element(indices, i));
-        tn_copy(ctx, &to, &from);
+    for (int64_t i = 0; i < count && value->sizes[2] > 0 && value->sizes[3] > 0; i++) {
+        const int64_t batch = i / tokens, token = i % tokens;
+        tn_copy_tile(ctx->isa, token_of(cache, batch, index_at(indices, batch, token)),
+                     token_of(value, batch, token), value->sizes[2], value->sizes[3]);
     }
     return fill_placeholder(out);
 }

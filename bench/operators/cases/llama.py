@@ -1,4 +1,7 @@
-"""ExecuTorch's operators for language models, beside its own kernels."""
+"""ExecuTorch's operators for language models, beside its own kernels.
+
+Called from Python, its attention and delta rule log in each call, and that counts in their time.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any

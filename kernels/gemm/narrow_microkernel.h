@@ -234,6 +234,12 @@ TN_INLINE void add_to_totals(Elem *totals, Tile sums, const TnStrip *strip, Grou
 /* The usual group of 4-bit weights, whose steps are worth unrolling. */
 enum { USUAL_STEPS = 32 / 8 };
 
+#ifdef HAS_FMA
+#define UNROLLS_GROUPS (!TN_SMALL)
+#else
+#define UNROLLS_GROUPS 0
+#endif
+
 TN_INLINE void sum_groups(Elem *totals, const TnStrip *shared, Steps *from, Place at, Form form) {
     /* Stores cannot change a copy, so its fields need not be read again. */
     const TnStrip strip = {
@@ -243,8 +249,8 @@ TN_INLINE void sum_groups(Elem *totals, const TnStrip *shared, Steps *from, Plac
     Groups groups = first_group(&strip, at.col);
     int64_t left = strip.depth;
     Tile sums;
-    if (TARGET_ISA != TN_ISA_BASELINE && !form.has_float_factors && at.vectors == TILE_VECTORS &&
-        groups.scales && strip.scales.rows == USUAL_STEPS) {
+    if (UNROLLS_GROUPS && !form.has_float_factors && at.vectors == TILE_VECTORS && groups.scales &&
+        strip.scales.rows == USUAL_STEPS) {
         for (; left > 0; left -= USUAL_STEPS, groups.scales += groups.stride) {
             clear_sums(sums, at, form);
             TN_UNROLL

@@ -16,7 +16,7 @@ TN_INLINE Vec load_as(TnDtype dtype, const void *data, int64_t index, size_t cou
 
 /* Gives `loop` a constant dtype, where instructions convert halves and size is no concern. */
 TN_INLINE void for_dtype_of_b(void loop(const TnStrip *, TnDtype), const TnStrip *strip) {
-#if ELEM_IS_FLOAT32 && HAS_NARROW_INSTRUCTIONS && !TN_SMALL
+#if ELEM_IS_FLOAT32 && defined(HAS_FLOAT16) && !TN_SMALL
     if (strip->b_dtype == TN_FLOAT16)
         loop(strip, TN_FLOAT16);
     else if (strip->b_dtype == TN_BFLOAT16)

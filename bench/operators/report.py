@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+# These are timed beside ExecuTorch's kernels or a sequence of calls, so no mean includes them.
+WITHOUT_PYTORCH_KERNELS = ("llama", "rotary")
+
 SLOWEST_ALLOWED = 0.9
 
 
@@ -82,7 +85,8 @@ def summary(rows: Sequence[Row]) -> str:
     titles = ["family", "timings", *threads, "worst", f"below {SLOWEST_ALLOWED}", "small"]
     lines = [f"| {' | '.join(titles)} |", "| --- " + "| ---: " * (len(titles) - 1) + "|"]
     lines += [line(name, members) for name, members in by_family(rows).items()]
-    return "\n".join([*lines, line("**all**", rows)])
+    counted = [row for row in rows if row.family not in WITHOUT_PYTORCH_KERNELS]
+    return "\n".join([*lines, line("**all**", counted)])
 
 
 def growth(before: Sequence[Row], after: Sequence[Row], count: int) -> str:

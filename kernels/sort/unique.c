@@ -61,7 +61,7 @@ static bool differs_from_previous(const Items *items, int64_t index) {
 }
 
 static TnTensor line(const void *data, TnDtype dtype, int64_t first, int64_t length) {
-    return (TnTensor){(char *)data + (size_t)first * tn_dtype_size(dtype), dtype, 1,
+    return (TnTensor){data ? (char *)data + (size_t)first * tn_dtype_size(dtype) : NULL, dtype, 1,
                       .sizes = {length}, .strides = {1}};
 }
 

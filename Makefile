@@ -83,7 +83,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/flags | $(OPS_HEADER)
 define loop_rule
 $(BUILD)/obj/%.$(1).$(2).o: %.c $(BUILD)/flags
 	$$(call show,CC) $$(COMPILE) $$(call loop_level,$(2)) -DTN_ELEM_$(1) -DTN_TARGET_$(2) $(ISA_FLAGS_$(2)) \
-		$$(call loop_width,$$<) -MMD -MP -c $$< -o $$@
+		$$(call loop_width,$$<) $$(HINTS) -MMD -MP -c $$< -o $$@
 endef
 $(foreach type,$(sort $(TYPES_number) $(TYPES_sized)), \
 	$(foreach isa,$(ISAS),$(eval $(call loop_rule,$(type),$(isa)))))

@@ -36,6 +36,8 @@ SMALL ?= $(if $(TINY),1,$(if $(word 2,$(ISAS)),,$(if $(filter -Os -Oz,$(CFLAGS))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wno-psabi \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
+# Unrolling is a hint, and clang would warn wherever it does not take it.
+HINTS := $(if $(SANITIZE),,$(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed))
 PIC ?= $(if $(BARE_METAL),,-fPIC)
 TN_CPPFLAGS := -Iinclude -I$(BUILD)/include -I. -D_DEFAULT_SOURCE \
 	-DTN_HAS_SLEEF=$(SLEEF) \

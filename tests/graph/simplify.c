@@ -39,8 +39,9 @@ END_TEST
 
 START_TEST(a_bound_is_not_taken_for_a_size) {
     TnVar *x = INPUT(4, 4), *y = DYNAMIC_INPUT(4, 4);
+    TnVar *varying = OP(SYM_SIZE_INT, y, INT(0));
     EXPECT_TEXT(tn_simplify, "%1 = aten::sym_size.int(%in1, 0)\nreturn 4, %1",
-                (y = OP(SYM_SIZE_INT, y, INT(0)), OP(SYM_SIZE_INT, x, INT(0))), y);
+                OP(SYM_SIZE_INT, x, INT(0)), varying);
 }
 END_TEST
 

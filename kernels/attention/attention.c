@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "kernels/attention/attention_job.h"
+#include "kernels/common/share.h"
 #include "kernels/common/split.h"
 #include "kernels/common/working.h"
 #include "runtime/walk.h"
@@ -306,10 +307,8 @@ static bool run_by_chunks(TnKernelContext *ctx, Work *work, int64_t workers) {
     work->partial_outs = tn_scratch(ctx, partials_size(sizes, row_size));
     TN_TRY(work->partial_totals = tn_scratch(ctx, partials_size(sizes, sizeof(TnSoftmaxTotal))));
     tn_parallel_for(ctx, items, items / workers, attend_chunks, work);
-    tn_parallel_for(
-        ctx, heads,
-        tn_ceil_div(TN_GRAIN_BYTES, work->chunks * work->job.queries * (int64_t)row_size),
-        merge_chunks, work);
+    tn_share_items(ctx, heads, work->chunks * work->job.queries * (int64_t)row_size, merge_chunks,
+                   work);
     return true;
 }
 

@@ -2,9 +2,9 @@
  * The Hadamard transform of the last dimension, as SpinQuant uses it. A size of 2^n is divided by
  * its square root. One of 28 * 2^n is divided by the same, as in ExecuTorch.
  */
+#include "kernels/common/share.h"
 #include "kernels/common/working.h"
 #include "kernels/llama/hadamard_loops.h"
-#include "runtime/walk.h"
 #include "tenon/ops.h"
 #include "tenon/ops_names.h"
 
@@ -52,8 +52,7 @@ bool tn_hadamard_kernel(TnKernelContext *ctx, const TnTensor *mat, TnTensor *out
     tn_copy(ctx, &working, mat);
     Job job = {TN_PICK(hadamard_loops, ctx->isa, dtype), working.data,
                size * (int64_t)tn_dtype_size(dtype), pieces, size / pieces};
-    tn_parallel_for(ctx, tn_numel(mat) / size, TN_GRAIN_BYTES / job.row_bytes, transform_rows,
-                    &job);
+    tn_share_items(ctx, tn_numel(mat) / size, job.row_bytes, transform_rows, &job);
     tn_copy(ctx, out, &working);
     return true;
 }
